@@ -42,3 +42,8 @@ def test_the_shell_completes_commands(monkeypatch):
     monkeypatch.setenv("COMP_WORDS", "igds sc")
     monkeypatch.setenv("COMP_CWORD", "1")
     assert CliRunner().invoke(app, prog_name="igds").stdout.split() == ["scan"]
+
+
+def test_one_job_is_one_core():
+    script = "import igds.process as p; p.tune_process(); import cv2; print(cv2.getNumThreads())"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "1"
