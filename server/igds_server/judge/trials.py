@@ -1,6 +1,7 @@
 """Rehearsed searches: the atlas's own cells as queries, against what was learned without them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from igds_server.judge.spaces import class_means, learn_spaces
 
 _FOLDS = 5
 _FEWEST_UNSEEN = 50
+_RUN = 32  # References that are passed over together.
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,24 @@ class Trials:
     def vote(self, weights: NDArray[np.floating]) -> tuple[NDArray[np.int64], Values]:
         """Queries × classes of votes, and the mean distance of each query's voters."""
         votes = np.zeros((len(self.truth), self.to_centres.shape[2]), np.int64)
-        shares = self.shares(weights)
-        return votes, _vote(self.distances, shares, self.allowed, self.classes, self.cases, votes)
+        return votes, _vote(*self._runs, self.shares(weights), self.classes, self.cases, votes)
+
+    @cached_property
+    def _runs(self) -> tuple[NDArray[np.intp], Values, Values]:
+        """Each query's references in runs, their distances, and each run's least distances.
+
+        The nearest overall come first, so under any weights the voters are met early, and most
+        later runs can't hold a nearer one. A reference that is not allowed is -1.
+        """
+        queries, attributes, references = self.distances.shape
+        order = np.where(self.allowed, self.distances.sum(axis=1), np.inf).argsort(axis=1)
+        order[~np.take_along_axis(self.allowed, order, axis=1)] = -1
+        order = np.pad(order, ((0, 0), (0, -references % _RUN)), constant_values=-1)
+        runs = order.reshape(queries, order.shape[1] // _RUN, _RUN)
+        apart = np.empty((*runs.shape[:2], attributes, _RUN), np.float32)
+        for query, own in enumerate(runs):
+            apart[query] = self.distances[query].take(own, axis=1).swapaxes(0, 1)
+        return runs, apart, apart.min(axis=3)
 
 
 def rehearse(sample: Sample, queries: int, references: int) -> Trials:
@@ -88,26 +106,34 @@ def rehearse(sample: Sample, queries: int, references: int) -> Trials:
 
 @kernel
 def _vote(
+    runs: NDArray[np.intp],
     apart: Values,
+    floors: Values,
     shares: Values,
-    allowed: NDArray[np.bool_],
     classes: NDArray[np.intp],
     cases: NDArray[np.int64],
     votes: NDArray[np.int64],
 ) -> Values:
-    reach = np.full(len(apart), np.nan, np.float32)
-    total = np.empty(apart.shape[2], np.float32)
-    for query in range(len(apart)):
-        total[:] = 0
-        for attribute in range(apart.shape[1]):
-            share, row = shares[query, attribute], apart[query, attribute]
-            if share > 0:
-                for reference in range(len(total)):
-                    total[reference] += share * row[reference]
-        best, voters = np.full(VOTERS, np.inf, np.float32), np.full(VOTERS, -1)
-        for reference in range(len(total)):
-            if total[reference] < best[-1] and allowed[query, reference]:
-                _admit(best, voters, cases, total[reference], reference)
+    reach = np.full(len(runs), np.nan, np.float32)
+    total = np.empty(_RUN, np.float32)
+    best, voters = np.empty(VOTERS, np.float32), np.empty(VOTERS, np.int64)
+    for query in range(len(runs)):
+        best[:], voters[:] = np.inf, -1
+        for run in range(runs.shape[1]):
+            floor = np.float32(0)
+            for attribute in range(shares.shape[1]):
+                floor += shares[query, attribute] * floors[query, run, attribute]
+            if floor > best[-1]:
+                continue
+            total[:] = 0
+            for attribute in range(shares.shape[1]):
+                share = shares[query, attribute]
+                if share > 0:
+                    for place in range(_RUN):
+                        total[place] += share * apart[query, run, attribute, place]
+            for place in range(_RUN):
+                if total[place] <= best[-1] and runs[query, run, place] >= 0:
+                    _admit(best, voters, cases, total[place], runs[query, run, place])
         for voter in voters:
             if voter >= 0:
                 votes[query, classes[voter]] += 1
@@ -116,7 +142,7 @@ def _vote(
     return reach
 
 
-@kernel
+@kernel(forceinline=True)
 def _admit(
     best: Values, voters: NDArray[np.int64], cases: NDArray[np.int64], distance: float, new: int
 ) -> None:
@@ -127,9 +153,11 @@ def _admit(
             kin += 1
             if kin == MAX_PER_CASE:
                 place = i
-    if distance >= best[place]:
+    if distance > best[place] or (distance == best[place] and new > voters[place]):
         return
-    while place > 0 and best[place - 1] > distance:
+    while place > 0 and (
+        best[place - 1] > distance or (best[place - 1] == distance and voters[place - 1] > new)
+    ):
         best[place], voters[place] = best[place - 1], voters[place - 1]
         place -= 1
     best[place], voters[place] = distance, new
