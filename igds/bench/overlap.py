@@ -5,7 +5,7 @@ The stage only slides, so a second sighting is the same pattern of chromatin and
 
 from collections import deque
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -23,47 +23,60 @@ _REMEMBERED = 2048
 _LOOKALIKES = 3
 _RECENT = 24
 _SIGNATURE_SIDE = 16
+_MOST_SIDE = 160
+"""Beyond this a pattern holds the camera's noise, not the cell's detail, and fills the memory."""
 _LEAST_SIDE = 8
 """A thinner sliver of a cell could match by chance."""
 
 
-@dataclass(frozen=True)
-class Fingerprint:
+class Pattern(NamedTuple):
     detail: NDArray[np.float32]
-    """The crop's green channel at half size, less its slow changes."""
+    """The crop's green channel, shrunk, less its slow changes."""
     box: Box
     """The cell within `detail`."""
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    patterns: dict[int, Pattern]
+    """By how often the crop was halved. There are two, as a twin may be just larger than this."""
     signature: NDArray[np.float32]
     """A unit vector of the crop's coarse layout, to shortlist by."""
     cut: bool
+    clipped: bool
+    """At a field's edge the crop is not square, and its signature says nothing."""
 
 
 def fingerprint(cell: Cell) -> Fingerprint:
     # In logarithms, a change of exposure is a constant, and dark chromatin keeps its contrast.
     density = np.log(cell.pixels[..., 1] + np.float32(20))
-    half = cv2.pyrDown(density)
-    detail = half - cv2.GaussianBlur(half, (0, 0), 2)
-    # Every round cell has the same strong edge, which must not outweigh what differs.
-    detail /= np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 2) + 1e-4)
-    coarse = cv2.resize(half, (_SIGNATURE_SIDE,) * 2, interpolation=cv2.INTER_AREA).ravel()
+    box = cell.box.moved(-cell.crop.x0, -cell.crop.y0)
+    patterns: dict[int, Pattern] = {}
+    halvings = 0
+    while len(patterns) < 2:
+        density, halvings = cv2.pyrDown(density), halvings + 1
+        if max(density.shape) <= _MOST_SIDE:
+            patterns[halvings] = Pattern(_detail(density), Box(*(edge >> halvings for edge in box)))
+    coarse = cv2.resize(density, (_SIGNATURE_SIDE,) * 2, interpolation=cv2.INTER_AREA).ravel()
     coarse -= coarse.mean()
-    box = Box(*(edge // 2 for edge in cell.box.moved(-cell.crop.x0, -cell.crop.y0)))
-    signature = coarse / (np.linalg.norm(coarse) + 1e-9)
-    return Fingerprint(
-        np.asarray(detail, np.float32),
-        box,
-        np.asarray(signature, np.float32),
-        cell.defect == "cut by the edge",
-    )
+    signature = np.asarray(coarse / (np.linalg.norm(coarse) + 1e-9), np.float32)
+    cut = cell.defect == "cut by the edge"
+    return Fingerprint(patterns, signature, cut, cut or abs(cell.crop.width - cell.crop.height) > 2)
+
+
+def _detail(density: NDArray[np.float32]) -> NDArray[np.float32]:
+    detail = density - cv2.GaussianBlur(density, (0, 0), 2)
+    # Every round cell has the same strong edge, which must not outweigh what differs.
+    return np.asarray(detail / np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 2) + 1e-4), np.float32)
 
 
 def correlation(first: Fingerprint, second: Fingerprint) -> float:
     """Lines the smaller cell up inside the other's crop, then compares all that both crops show."""
-    small, large = sorted((first, second), key=lambda print_: print_.box.width * print_.box.height)
-    if (
-        not small.cut
-        and 2 * small.box.width * small.box.height < large.box.width * large.box.height
-    ):
+    if not (halvings := min(first.patterns.keys() & second.patterns.keys(), default=0)):
+        return 0
+    smaller, larger = sorted((first, second), key=lambda each: each.patterns[halvings].box.area)
+    small, large = smaller.patterns[halvings], larger.patterns[halvings]
+    if not smaller.cut and 2 * small.box.area < large.box.area:
         return 0  # It could only match one of the red cells around the larger.
     template = small.detail[small.box.slices]
     if min(template.shape) < _LEAST_SIDE or np.greater(template.shape, large.detail.shape).any():
@@ -100,15 +113,9 @@ class Seen(Generic[Key]):
             if (earlier := self._cells[slot]) is None:
                 continue
             key, other = earlier
-            # At a field's edge the crop is clipped, and its signature says nothing.
-            worth_a_look = slot in lookalikes or _is_clipped(cell) or _is_clipped(other)
+            worth_a_look = slot in lookalikes or cell.clipped or other.clipped
             if worth_a_look and correlation(cell, other) >= SAME_CELL_CORRELATION:
                 if superseded := other.cut and not cell.cut:
                     self._cells[slot] = None
                 return key, superseded
         return None
-
-
-def _is_clipped(cell: Fingerprint) -> bool:
-    height, width = cell.detail.shape
-    return bool(cell.cut or abs(height - width) > 1)

@@ -56,7 +56,7 @@ def window(field: Field, box: Box, step: float) -> Window:
     place = Box(*np.rint(np.tile(zoom, 2) * there.moved(-box.x0, -box.y0)).astype(int).tolist())
     pixels = np.zeros((size[1], size[0], 3), np.uint8)
     lit = np.zeros(pixels.shape[:2], np.bool_)
-    if place.width and place.height:
+    if place.area:
         pixels[place.slices] = resampled(field.pixels[there.slices], place.width, place.height)
         lit[place.slices] = True
     if field.aperture is not None:

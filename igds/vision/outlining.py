@@ -53,7 +53,7 @@ def main_cell(field: Field, region: Box | None = None, controls: Controls = DEFA
     """The most prominent cell near the centre of the region. It may reach beyond the region."""
     whole = Box.of(field.pixels)
     region = (region or whole).clipped(whole)
-    if not region.width or not region.height:
+    if not region.area:
         raise IgdsError(f"the region lies outside the {whole.width}×{whole.height} picture")
     if pixel_um := _working_um(field):
         area = region.widened(round(CELL_REACH_UM / pixel_um)).clipped(whole)
@@ -77,7 +77,7 @@ def all_cells(field: Field, controls: Controls = DEFAULTS) -> list[Cell]:
         return []
     sightings = survey(field, Box.of(field.pixels), pixel_um, platelets=False)
     cells: list[Cell] = []
-    for sighting in sorted(sightings, key=lambda each: -each.box.width * each.box.height):
+    for sighting in sorted(sightings, key=lambda each: -each.box.area):
         tracing = _trace(field, sighting, pixel_um, controls)
         cell = _cell(field, tracing, pixel_um) if tracing and tracing.nucleated else None
         # The survey may have sighted one cell twice, by two of its lobes.
@@ -94,7 +94,7 @@ def _remoteness_um(sighting: Sighting, region: Box, pixel_um: float) -> float:
     """Platelets lie everywhere, so one beats a whole white cell only if it was plainly aimed at."""
     box = sighting.box
     off_centre_um = math.dist(box.centre, region.centre) * pixel_um
-    radius_um = math.sqrt(box.width * box.height) / 2 * pixel_um
+    radius_um = math.sqrt(box.area) / 2 * pixel_um
     if not sighting.nucleated:
         return 8 * max(off_centre_um - radius_um / 2, 0) + 4
     reaches_edge = box.widened(1).clipped(region) != box.widened(1)

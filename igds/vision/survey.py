@@ -28,11 +28,11 @@ class Sighting:
     """Or large enough to be."""
 
 
-def survey(field: Field, area: Box, pixel_um: float, platelets: bool) -> list[Sighting]:
-    area_um2 = area.width * area.height * pixel_um**2
+def survey(field: Field, region: Box, pixel_um: float, platelets: bool) -> list[Sighting]:
+    area_um2 = region.area * pixel_um**2
     view_um = float(np.clip(np.sqrt(area_um2 / LARGE_AREA_PX), SMALL_AREA_UM, LARGE_AREA_UM))
     view_um = max(view_um, (area_um2 / MOST_PX) ** 0.5, pixel_um / MOST_ENLARGEMENT)
-    view = window(field, area, view_um / pixel_um)
+    view = window(field, region, view_um / pixel_um)
     seen = perceive(view.shade(glass_map(view, view_um)))
 
     sightings = []

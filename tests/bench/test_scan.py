@@ -1,5 +1,6 @@
 from contextlib import closing
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -18,13 +19,13 @@ SLIDE = draw_field(5, ["CLL"] * 5, (900, 700))
 def scanned(tmp_path, practice_client):
     """The review of fields photographed at these parts of the slide."""
 
-    def scanned(*views):
+    def scanned(*views, pixel_um=0.1, grain=2):
         tasks = []
         for number, view in enumerate(views):
-            noise = np.random.default_rng(number).normal(0, 2, view.shape)
+            noise = np.random.default_rng(number).normal(0, grain, view.shape)
             exposure = np.clip(view * (1 - 0.04 * number) + noise, 0, 255).astype(np.uint8)
             Image.fromarray(exposure).save(path := tmp_path / f"{number}.jpg", quality=90)
-            tasks.append(Task(path, pixel_um=0.1, every_cell=True))
+            tasks.append(Task(path, pixel_um=pixel_um, every_cell=True))
         with closing(ReviewFile.create(tmp_path / "r.igds", "S1", Rules())) as file:
             for field in scan(tasks, practice_client):
                 for sighting in field:
@@ -42,6 +43,13 @@ def test_cells_of_overlapping_fields_are_flagged_and_lookalikes_are_not(scanned)
     for again in entries[10:]:
         first = entries[again.duplicate_of - 1]
         assert first.box.centre == pytest.approx(again.box.moved(17, 11).centre, abs=4)
+
+
+def test_a_camera_of_many_pixels_sees_the_same_cell_again(scanned):
+    part = SLIDE.pixels[SLIDE.boxes[0].widened(70).slices]
+    fine = cv2.resize(part, None, fx=6, fy=6, interpolation=cv2.INTER_CUBIC)
+    first, again = scanned(fine, fine[11:, 17:], pixel_um=0.1 / 6, grain=5)
+    assert again.duplicate_of == first.id
 
 
 def test_the_whole_sighting_counts_in_place_of_the_cut_one(scanned):

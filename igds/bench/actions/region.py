@@ -90,8 +90,7 @@ async def point(bench: Bench, at: Point) -> None:
         return hold_nearest(bench, at)
     stage = await stage_of(bench)
     for spot in stage.spots:
-        x0, y0, x1, y1 = spot.cell.box
-        if x0 <= at[0] < x1 and y0 <= at[1] < y1:
+        if spot.cell.box.holds(*at):
             select(bench, stage, spot)
             return await answer(bench)
     return await drag(bench, at)

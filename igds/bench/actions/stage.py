@@ -170,9 +170,7 @@ def link_entries(bench: Bench) -> None:
 
 
 def same_cell(one: Box, other: Box) -> bool:
-    shared = one.clipped(other)
-    smaller = min(one.width * one.height, other.width * other.height)
-    return shared.width * shared.height > SAME_CELL_OVERLAP * smaller
+    return one.clipped(other).area > SAME_CELL_OVERLAP * min(one.area, other.area)
 
 
 def spot_of(cell: Cell) -> Spot:
