@@ -15,8 +15,8 @@ from igds.output import progress
 from igds_data import STARTER_ATLAS
 from igds_server.atlas import open_atlas
 from igds_server.atlas.relearning import install
-from igds_server.judge.decision import MAX_PER_CASE
 from igds_server.judge.metric import distances
+from igds_server.judge.model import MAX_PER_CASE
 from igds_server.manifest import read_source
 from igds_server.search.query import Query
 
@@ -89,7 +89,7 @@ def weightings(model):
 def queries_of(model, cells, weights):
     """One for each cell that has every attribute."""
     return [
-        Query({name: model.embed(name, taken[name]) for name in weights}, weights, 8, MAX_PER_CASE)
+        Query(model.points(taken, weights), weights, 8, MAX_PER_CASE)
         for _, taken in cells
         if taken.keys() >= model.spaces.keys()
     ]

@@ -9,7 +9,7 @@ from igds.packing import make_probe
 from igds.vision.cell import NUCLEUS, Box, Cell, Scale
 from igds_server.atlas.changes import NewCell, changing
 from igds_server.judge.metric import ABSENT_DISTANCE
-from igds_server.search.query import means_of
+from igds_server.judge.model import means_of
 
 CLASSES = ("CLL", "MCL", "normal")
 

@@ -15,7 +15,7 @@ from igds_server.atlas import open_atlas
 from igds_server.atlas.changes import changing
 from igds_server.atlas.copying import copy_atlas
 from igds_server.atlas.relearning import install, relearn
-from igds_server.judge.decision import MAX_PER_CASE
+from igds_server.judge.model import MAX_PER_CASE
 from igds_server.search.query import Query
 from igds_server.search.ranking import nearest
 from tests.server.atlases import add, brute_force, measurements_of, new_cell, probe_of, tiny_cell
@@ -29,7 +29,7 @@ def assert_exact(atlas, rng, names=ATTRIBUTES, **filters):
         weights = model.weights_for(names)
         for label in ("CLL", "MCL"):
             measured = measurements_of(label, rng, rows=2)
-            points = {name: model.embed(name, measured[name]) for name in weights}
+            points = model.points(measured, weights)
             query = Query(points, weights, **{"count": 8, "per_case": 3, **filters})
             ids, distances = zip(*brute_force(sample, model, query), strict=True)
             matches = nearest(atlas.index, tables, model, query)
@@ -151,7 +151,7 @@ def test_a_search_that_has_begun_sees_none_of_a_change(atlas, rng):
     with atlas.reading() as old:
         model = old.model()
         weights = model.weights_for(ATTRIBUTES)
-        points = {name: model.embed(name, old.sample([1]).values[name]) for name in weights}
+        points = model.points(old.sample([1]).values, weights)
         query = Query(points, weights, 8, 3)
         before = nearest(atlas.index, old, model, query)
         with changing(atlas) as change:

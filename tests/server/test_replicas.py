@@ -66,7 +66,7 @@ def test_a_graph_proposes_the_nearest_cells_at_home_and_to_visitors(
                 tables.query("SET LOCAL enable_sort = off")  # So few rows are quicker to sort.
                 model, measured = tables.model(), measurements_of("MCL", rng, rows=2)
                 weights = model.weights_for(names)
-                query = Query({k: model.embed(k, measured[k]) for k in weights}, weights, 8, 3)
+                query = Query(model.points(measured, weights), weights, 8, 3)
                 before = graph_scans(tables)
                 found = [match.id for match in nearest(atlas.index, tables, model, query)]
                 assert found == [cell for cell, _ in brute_force(tables.sample(), model, query)]

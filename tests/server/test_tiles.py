@@ -56,7 +56,7 @@ def test_any_query_finds_the_distances_of_brute_force(
         measured = {name: twin[name] + values / 100 for name, values in measured.items()}
     with atlas.reading() as tables:
         model = tables.model()
-        points = {name: model.embed(name, measured[name]) for name in weights}
+        points = model.points(measured, weights)
         query = Query(points, weights, count, per_case, label)
         expected = [distance for _, distance in brute_force(tables.sample(), model, query)]
         found = [match.distance for match in nearest(atlas.index, tables, model, query)]
@@ -69,7 +69,7 @@ def test_tiles_come_and_go_with_the_atlas_s_size_and_leave_few_cells_to_rank(
     def blocks_after_a_search():
         with atlas.reading() as tables:
             model, measured = tables.model(), measurements_of("MCL", rng)
-            points = {name: model.embed(name, values) for name, values in measured.items()}
+            points = model.points(measured, measured)
             query = Query(points, dict.fromkeys(points, 0.1), 8, 1000)
             candidates = atlas.index.candidates(tables, model, query)
             assert {cell for cell, _ in brute_force(tables.sample(), model, query)} <= {*candidates}

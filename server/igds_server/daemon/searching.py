@@ -7,7 +7,8 @@ from igds.attributes.attribute import MAX_ROWS, Measurements
 from igds.errors import IgdsError
 from igds.protocol import Case, CaseSuggestion, Found, Probe, RefusedError, Search, Suggestion
 from igds_server.atlas.tables import Tables
-from igds_server.judge.decision import MAX_PER_CASE, VOTERS, decide, decide_case
+from igds_server.judge.decision import decide, decide_case
+from igds_server.judge.model import MAX_PER_CASE, VOTERS
 from igds_server.judge.visitors import weigh
 from igds_server.search.query import Index, Query
 from igds_server.search.ranking import nearest
@@ -62,7 +63,7 @@ def search(index: Index, tables: Tables, request: Search, deadline: float) -> Fo
     weighing = weigh(model, measurements, request.attributes)
     if not (weights := weighing.weights):
         return Found([], undecided(UNMEASURED), facts.revision)
-    points = {name: model.embed(name, measurements[name]) for name in weights}
+    points = model.points(measurements, weights)
     count = max(request.count, VOTERS) if probe else request.count + 1
     filters = request.label, request.exclude_case
     query = Query(points, weights, count, MAX_PER_CASE, *filters, deadline)

@@ -17,8 +17,6 @@ from igds_server.judge.pooling import FEWEST_PATIENTS, case_logits
 from igds_server.judge.scores import Floats, log_odds, softmax
 from igds_server.judge.visitors import Weighing, is_visitor
 
-__all__ = ["MAX_PER_CASE", "VOTERS", "decide", "decide_case"]
-
 
 class Standard(NamedTuple):
     least_score: float

@@ -7,15 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from igds.attributes import ATTRIBUTES, VERSION
-from igds.attributes.attribute import Measurements, Values
+from igds.attributes.attribute import Measurements
 from igds.errors import IgdsError
-from igds.protocol import Match, Probe, Suggestion
+from igds.protocol import Probe, Suggestion
 from igds_server.judge.decision import decide, decide_case
 from igds_server.judge.learning import learn
-from igds_server.judge.metric import distances
 from igds_server.judge.model import MAX_PER_CASE, VOTERS, Model
 from igds_server.judge.sample import Sample, folds
 from igds_server.judge.visitors import weigh
+from igds_server.search.exact import searcher
+from igds_server.search.query import Query
+from igds_server.search.ranking import rank
 
 FOLDS = 10
 NO_DECISION = "no decision"
@@ -66,23 +68,18 @@ def cross_validate(
 
 
 def judge_cells(model: Model, known: Sample, asked: Sample, attributes: list[str]) -> list[Outcome]:
-    apart = {
-        name: distances(name, *(model.embed(name, cells.values[name]) for cells in (asked, known)))
-        for name in attributes
-        if name in model.spaces
-    }
-    outcomes = []
-    for row, (cell, truth) in enumerate(
-        zip(asked.ids.tolist(), asked.labels.tolist(), strict=True)
-    ):
+    """By the daemon's own search and decision."""
+    chosen = None if set(attributes) == set(ATTRIBUTES) else attributes
+    search, outcomes = searcher(known, model), []
+    for row, cell in enumerate(asked.ids.tolist()):
         measurements = asked.measurements(row)
         matches, suggestion = [], Suggestion(None, None, "")
-        weighing = weigh(model, measurements, None if set(attributes) == set(ATTRIBUTES) else apart)
+        weighing = weigh(model, measurements, chosen)
         if weights := weighing.weights:
-            total = np.sum([weight * apart[name][row] for name, weight in weights.items()], axis=0)
-            matches = _voters(known, total)
+            query = Query(model.points(measurements, weights), weights, VOTERS, MAX_PER_CASE)
+            matches = rank(known.take(np.searchsorted(known.ids, search(query))), model, query)
             suggestion = decide(model, _PROBE, measurements, weighing, matches, "", False)
-        nearest = matches[0].id if matches else None
+        truth, nearest = str(asked.labels[row]), matches[0].id if matches else None
         outcomes.append(Outcome(cell, truth, suggestion.label, suggestion.scores, nearest))
     return outcomes
 
@@ -129,14 +126,3 @@ def false_negatives(outcomes: list[Outcome], benign: set[str]) -> float | None:
     if not 0 < len(sick) < len(outcomes):
         return None
     return sum(outcome.label in benign for outcome in sick) / len(sick)
-
-
-def _voters(known: Sample, total: Values) -> list[Match]:
-    voters: list[Match] = []
-    for row in np.argsort(total, kind="stable"):
-        case = int(known.cases[row])
-        if sum(voter.case == case for voter in voters) < MAX_PER_CASE:
-            voters.append(Match(int(known.ids[row]), str(known.labels[row]), case, total[row], {}))
-        if len(voters) == VOTERS:
-            break
-    return voters

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from igds.attributes import ATTRIBUTES
-from igds.attributes.attribute import Values
+from igds.attributes.attribute import Measurements, Values
 
 _LEAST_CHOSEN = 0.05  # An attribute that the user asks for counts, even if the atlas found it idle.
 
@@ -38,8 +38,7 @@ class Space(Struct, frozen=True):
         if self.projection is not None:
             return values @ self.projection.array() / np.float32(self.radius)
         scaled = values * np.float32(1 / self.radius)
-        if ATTRIBUTES[name].distance == "mahalanobis":
-            d = mahalanobis_means(values.shape[1])
+        if d := means_of(name):
             scaled[:, :d] = values[:, :d]
         return scaled
 
@@ -87,6 +86,15 @@ class Model(Struct, frozen=True):
         """
         return self.spaces[name].embed(name, values)
 
+    def points(self, measurements: Measurements, names: Iterable[str]) -> Measurements:
+        return {name: self.embed(name, measurements[name]) for name in names}
+
+    def dimensions(self, name: str) -> int:
+        """Of the attribute's space. A Mahalanobis row's triangle is not part of it."""
+        if projection := self.spaces[name].projection:
+            return len(projection.array().T)
+        return means_of(name) or ATTRIBUTES[name].size
+
     def weights_for(self, names: Iterable[str]) -> dict[str, float]:
         """Positive weights that sum to one; empty if the atlas has none of the attributes."""
         chosen = set(names) & self.spaces.keys()
@@ -105,6 +113,7 @@ class Model(Struct, frozen=True):
         return next(p for known in (weights, heaviest) for p in self.plans if p.weights == known)
 
 
-def mahalanobis_means(size: int) -> int:
-    """The d of a row of d means and a triangle of d(d+1)/2."""
-    return (isqrt(9 + 8 * size) - 3) // 2
+def means_of(name: str) -> int:
+    """The d of a Mahalanobis row of d means and a triangle of d(d+1)/2; 0 for other attributes."""
+    attribute = ATTRIBUTES[name]
+    return (isqrt(9 + 8 * attribute.size) - 3) // 2 if attribute.distance == "mahalanobis" else 0

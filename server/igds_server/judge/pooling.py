@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from igds.attributes import ATTRIBUTES
 from igds.attributes.attribute import Measurements, Values
-from igds_server.judge.model import Matrix, Pooling, mahalanobis_means
+from igds_server.judge.model import Matrix, Pooling, means_of
 from igds_server.judge.sample import Sample
 from igds_server.judge.scores import Floats, fit_gains
 
@@ -69,8 +69,7 @@ def case_logits(pooling: Pooling, cells: Sequence[Measurements]) -> Floats:
 
 def _moments(name: str, rows: Values) -> Floats:
     """The means, then the standard deviations. A cell given twice counts once."""
-    if ATTRIBUTES[name].distance == "mahalanobis":
-        rows = rows[:, : mahalanobis_means(rows.shape[1])]
+    rows = rows[:, : means_of(name) or None]
     distinct = np.array(list({row.tobytes(): row for row in rows if not np.isnan(row[0])}.values()))
     moments = np.full((2, rows.shape[1]), np.nan)
     if len(distinct) > 0:

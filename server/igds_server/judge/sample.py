@@ -14,6 +14,7 @@ LEARNING_CELLS = 6000
 @dataclass(frozen=True)
 class Sample:
     ids: NDArray[np.int64]
+    """Ascending."""
     labels: NDArray[np.str_]
     cases: NDArray[np.int64]
     """A cell without a case has one of its own."""

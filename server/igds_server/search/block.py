@@ -16,12 +16,11 @@ from numpy.typing import NDArray
 from igds.attributes.attribute import Values
 from igds.protocol import RefusedError
 from igds_server.atlas.tables import Ids
-from igds_server.judge.model import Model
+from igds_server.judge.metric import flattened
+from igds_server.judge.model import Model, means_of
 from igds_server.judge.sample import Sample
 from igds_server.judge.spaces import class_means
-from igds_server.search.forms import flattened
 from igds_server.search.lanes import LANES
-from igds_server.search.query import means_of
 from igds_server.search.scan import ABSENT, FLOAT_ERROR
 from igds_server.search.steps import mahalanobis_columns, steps_of
 
@@ -130,7 +129,7 @@ def build_block(samples: Iterable[Sample], model: Model) -> Block:
             centres.append(_in_lanes(centre).reshape(-1, LANES))
             if not step["start"]:
                 radii.append(_in_lanes(radius[:, None]).reshape(-1, LANES).astype(np.float32))
-    return Block(
+    arrays = (
         sample.ids[order],
         sample.cases[order],
         np.array([label_number(label) for label in classes], np.int64)[labels[order]],
@@ -142,13 +141,11 @@ def build_block(samples: Iterable[Sample], model: Model) -> Block:
         np.concatenate(axes, dtype=np.float32),
         np.array(gains, np.float32),
     )
+    return Block(*map(np.ascontiguousarray, arrays))
 
 
 def _embedded(samples: Iterable[Sample], model: Model) -> Sample:
-    parts = [
-        replace(each, values={name: model.embed(name, each.values[name]) for name in model.spaces})
-        for each in samples
-    ]
+    parts = [replace(each, values=model.points(each.values, model.spaces)) for each in samples]
     ids, labels, cases, digests = (
         np.concatenate([getattr(part, column) for part in parts])
         for column in ("ids", "labels", "cases", "digests")

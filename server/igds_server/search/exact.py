@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from igds_server.atlas.tables import Ids, Tables
 from igds_server.judge.model import Model
-from igds_server.search.plain import PlainSearch
+from igds_server.judge.sample import Sample
+from igds_server.search.plain import Cells, PlainSearch
 from igds_server.search.query import Query
 
 if TYPE_CHECKING:
@@ -64,6 +65,15 @@ class ExactIndex:
 
     def candidates(self, tables: Tables, model: Model, query: Query) -> Ids:
         return (self._tiles if _large(tables) else self._plain).candidates(tables, model, query)
+
+
+def searcher(sample: Sample, model: Model) -> Callable[[Query], Ids]:
+    """What `ExactIndex.candidates` would be for an atlas of just these cells."""
+    if len(sample) < TILES_FROM_CELLS or not model.plans:
+        return Cells([sample], len(sample), model).search
+    from igds_server.search.tiles import shelve
+
+    return shelve(sample, model).search
 
 
 def _large(tables: Tables) -> bool:

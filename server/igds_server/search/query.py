@@ -5,10 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from igds.attributes import ATTRIBUTES
 from igds.attributes.attribute import Measurements
 from igds_server.atlas.tables import Ids, Tables
-from igds_server.judge.model import Model, mahalanobis_means
+from igds_server.judge.model import Model
 
 
 @dataclass(frozen=True)
@@ -37,15 +36,3 @@ class Index(Protocol):
         """Does the slow part of indexing for a new model, and returns the step that swaps it in."""
 
     def clear(self, tables: Tables) -> None: ...
-
-
-def means_of(name: str) -> int:
-    """How many of the attribute's values are a Mahalanobis distance's means: 0 for others."""
-    attribute = ATTRIBUTES[name]
-    return mahalanobis_means(attribute.size) if attribute.distance == "mahalanobis" else 0
-
-
-def width_of(model: Model, name: str) -> int:
-    """The attribute's size once embedded."""
-    projection = model.spaces[name].projection
-    return ATTRIBUTES[name].size if projection is None else projection.array().shape[1]

@@ -2,7 +2,8 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,20 +14,22 @@ from igds_server.judge.model import Model
 from igds_server.judge.sample import Sample
 from igds_server.search.query import Index, Query
 
+Item = TypeVar("Item")
+
 
 def nearest(index: Index, tables: Tables, model: Model, query: Query) -> list[Match]:
     matches: list[Match] = []
     for sample in tables.samples(index.candidates(tables, model, query)):
         if time.monotonic() > query.deadline:
             raise RefusedError("late", "the search ran past its deadline")
-        matches = best(matches + rank(sample, model, query), query)
+        both = sorted(matches + rank(sample, model, query), key=lambda m: (m.distance, m.id))
+        matches = first_few(both, lambda match: match.case, query)
     return matches
 
 
 def rank(sample: Sample, model: Model, query: Query) -> list[Match]:
     """The sample's best matches, by brute force."""
-    references = {name: model.embed(name, sample.values[name]) for name in query.weights}
-    parts = shares(query.points, references, query.weights).T
+    parts = shares(query.points, model.points(sample.values, query.weights), query.weights).T
     totals = parts.sum(axis=1)
     order = np.lexsort((sample.ids, totals))
     return [
@@ -37,23 +40,18 @@ def rank(sample: Sample, model: Model, query: Query) -> list[Match]:
             float(totals[row]),
             dict(zip(query.weights, parts[row].tolist(), strict=True)),
         )
-        for row in order[first_few(sample.cases[order].tolist(), query)]
+        for row in first_few(order.tolist(), sample.cases.item, query)
     ]
 
 
-def best(matches: list[Match], query: Query) -> list[Match]:
-    ordered = sorted(matches, key=lambda match: (match.distance, match.id))
-    return [ordered[place] for place in first_few([match.case for match in ordered], query)]
-
-
-def first_few(cases: Iterable[int], query: Query) -> list[int]:
-    """The first `count` places, passing over those of a case that has had its share."""
+def first_few(ordered: Iterable[Item], case_of: Callable[[Item], int], query: Query) -> list[Item]:
+    """The first `count`, passing over those of a case that has had its share."""
     seen: Counter[int] = Counter()
-    places: list[int] = []
-    for place, case in enumerate(cases):
-        seen[case] += 1
+    chosen: list[Item] = []
+    for item in ordered:
+        seen[case := case_of(item)] += 1
         if seen[case] <= query.per_case:
-            places.append(place)
-            if len(places) == query.count:
+            chosen.append(item)
+            if len(chosen) == query.count:
                 break
-    return places
+    return chosen

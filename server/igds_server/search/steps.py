@@ -10,8 +10,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from igds_server.judge.model import Model
-from igds_server.search.query import means_of, width_of
+from igds_server.judge.model import Model, means_of
 
 _FIELDS = ("attribute", "column", "size", "start", "stop", "end", "means")
 STEP = np.dtype([(name, np.intp) for name in _FIELDS])
@@ -28,8 +27,7 @@ ROW_CUTS = (0, 3, 5, 8)
 def steps_of(model: Model) -> NDArray[np.void]:
     steps, column = [], 0
     for attribute, name in enumerate(model.spaces):
-        d = means_of(name)
-        end = d or width_of(model, name)
+        d, end = means_of(name), model.dimensions(name)
         for start, stop in _spans(end, bool(d)):
             size = len(_row_columns(d, start, stop)) if d else stop - start
             steps.append((attribute, column, size, start, stop, end, bool(d)))

@@ -1,5 +1,6 @@
 """Searching a large SQLite atlas: blocks of cells, stored in the file and scanned in memory."""
 
+import math
 import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from igds_server.atlas.tables import Ids, Tables
 from igds_server.judge.metric import ABSENT_DISTANCE
 from igds_server.judge.model import Model
+from igds_server.judge.sample import Sample
 from igds_server.search.block import BLOCK_CELLS, Block, build_block, label_number
 from igds_server.search.query import Query
 from igds_server.search.scan import ANY, BLOCK, scan
@@ -19,11 +21,11 @@ TAIL_CELLS = 256
 """A new cell joins the last block only while that is small enough to build again at once."""
 
 
-class _Shelf:
-    """The blocks of one revision, ready to scan."""
+class Shelf:
+    """Numbered blocks, ready to scan."""
 
-    def __init__(self, revision: int, model: Model, blocks: dict[int, Block]) -> None:
-        self.revision, self.blocks = revision, blocks
+    def __init__(self, blocks: dict[int, Block], model: Model) -> None:
+        self.blocks = blocks
         self._names, self._steps = list(model.spaces), steps_of(model)
         self._columns, self._width = int(self._steps["size"].sum()), self._steps["end"].max()
         self._entries = np.array([block.entry(self._steps) for block in blocks.values()], BLOCK)
@@ -64,11 +66,17 @@ class _Shelf:
         )
 
 
+def shelve(sample: Sample, model: Model) -> Shelf:
+    parts = np.array_split(np.arange(len(sample)), math.ceil(len(sample) / BLOCK_CELLS))
+    return Shelf(dict(enumerate(build_block([sample.take(p)], model) for p in parts)), model)
+
+
 class Tiles:
     """Each block covers a range of ids, and is never changed: a change replaces it."""
 
     def __init__(self) -> None:
-        self._shelf: _Shelf | None = None
+        self._revision = 0
+        self._shelf: Shelf | None = None
         self._lock = threading.Lock()
 
     def rows(self, tables: Tables, model: Model, ids: Ids) -> Iterator[tuple[int, int, bytes]]:
@@ -95,8 +103,8 @@ class Tiles:
     def candidates(self, tables: Tables, model: Model, query: Query) -> Ids:
         revision = tables.facts().revision
         with self._lock:
-            if not self._shelf or self._shelf.revision != revision:
-                self._shelf = _Shelf(revision, model, self._blocks(tables))
+            if not self._shelf or self._revision != revision:
+                self._shelf, self._revision = Shelf(self._blocks(tables), model), revision
             shelf = self._shelf
         return shelf.search(query)
 

@@ -15,10 +15,9 @@ import numpy as np
 from igds.attributes import ATTRIBUTES
 from igds.attributes.attribute import Measurements, Values
 from igds_server.atlas.tables import Ids, Tables, sql_list
-from igds_server.judge.metric import ABSENT_DISTANCE, distances
-from igds_server.judge.model import Model
-from igds_server.search.forms import coefficients, flattened, monomials
-from igds_server.search.query import Query, means_of, width_of
+from igds_server.judge.metric import ABSENT_DISTANCE, coefficients, distances, flattened, monomials
+from igds_server.judge.model import Model, means_of
+from igds_server.search.query import Query
 
 GRAPH_FROM_CELLS = 10_000
 """Below this, going through every row is as quick."""
@@ -41,9 +40,7 @@ class VectorIndex:
 
     def draft(self, tables: Tables, model: Model, ids: Ids) -> Callable[[Tables], None]:
         table = f"vectors_{tables.facts().generation + 1}"
-        widths = [
-            sum(means_of(name) or width_of(model, name) for name in w) for w in _graphs(model)
-        ]
+        widths = [sum(map(model.dimensions, weights)) for weights in _graphs(model)]
         columns = {f"g{n}": f"halfvec({width})" for n, width in enumerate(widths)}
         columns |= {f"a{n}": "vector" for n in range(len(model.spaces))}
         tables.query(f"DROP TABLE IF EXISTS {table}")
@@ -109,7 +106,7 @@ def _drop_all(tables: Tables, but: str | None) -> None:
 
 def _insert(tables: Tables, table: str, model: Model, ids: Ids) -> None:
     for sample in tables.samples(ids):
-        points = {name: model.embed(name, sample.values[name]) for name in model.spaces}
+        points = model.points(sample.values, model.spaces)
         wholes = [_whole(model, weights, points) for weights in _graphs(model)]
         vectors = [*wholes, *(_stored(name, rows) for name, rows in points.items())]
         columns = [[None if np.isnan(row[0]) else _text(row) for row in rows] for rows in vectors]

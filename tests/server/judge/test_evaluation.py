@@ -1,8 +1,11 @@
+import tracemalloc
+
 import pytest
 
 from igds.errors import IgdsError
 from igds_server.judge import evaluation
-from igds_server.judge.evaluation import Outcome, cross_validate
+from igds_server.judge.evaluation import Outcome, cross_validate, judge_cells
+from igds_server.judge.learning import learn
 from igds_server.judge.report import coverage_curve, interval, render_report
 from tests.server.judge.samples import sample
 
@@ -20,6 +23,24 @@ def test_every_cell_is_judged_once_and_clear_classes_are_right():
 def test_recognising_the_patient_earns_nothing():
     lookalikes = sample({"morphology": 0}, cells=8, case_spread=5)
     assert evaluation.balanced_accuracy(cells_of(lookalikes, ["morphology"])) < 0.5
+
+
+def test_a_large_fold_is_judged_through_tiles_to_the_same_outcomes(request):
+    known, asked = (sample({"area": 2, "colour": 1}, seed=seed) for seed in (0, 1))
+    model = learn(known)
+    plainly = judge_cells(model, known, asked, ["area", "colour"])
+    request.getfixturevalue("tiled")
+    assert judge_cells(model, known, asked, ["area", "colour"]) == plainly
+
+
+def test_a_fold_never_holds_every_pair_of_cells_in_memory():
+    known, asked = sample({"area": 2}, cases=750), sample({"area": 2}, cases=25, seed=1)
+    model = learn(asked)
+    tracemalloc.start()
+    judge_cells(model, known, asked, ["area"])
+    _, peak_bytes = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak_bytes < len(known) * len(asked)
 
 
 def test_no_decision_is_not_right_and_not_a_false_negative():
