@@ -26,6 +26,10 @@ def frames_in(samples: int) -> int:
     return max((samples - 1 - WINDOW) // HOP + 1, 0)
 
 
+def at_peak(samples: Floats, peak: float) -> Floats:
+    return samples * np.float32(peak / (np.abs(samples).max() + 1e-9))
+
+
 def band_power(samples: Floats) -> Floats:
     """(frames, BANDS)"""
     if not frames_in(len(samples)):

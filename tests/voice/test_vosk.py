@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from benchmarks.spoken_commands import RATE_HZ, read_script
 from igds.bench.commands import TABLE, Command, Context
 from igds.bench.grammar import Meaning, load_grammar
-from igds.bench.speech import Heard, Hearing, Problem, Refused
+from igds.bench.speech import Heard, Hearing, Problem
 from igds.errors import IgdsError
 from igds.folders import config_folder, data_folder
 from igds.private import write_private
@@ -32,7 +32,7 @@ from igds.voice.vocabulary import Vocabulary
 from tests.conftest import ROOT
 from tests.voice.probe import Probe, obeyed
 
-# Phrases that the model hears from eSpeak whatever the noise; its "search" is borderline.
+# The model hears these from eSpeak, the second only just: a sound server's resampling can tip it.
 VIDEO, ZOOM_IN = "비디오 재생", "화면 확대"
 
 
@@ -53,6 +53,11 @@ def test_commands_are_obeyed_one_after_another_without_vosks_wait(vocabulary, in
     assert names == ["show_video", "zoom_in", "show_video"]
     ends_s = np.cumsum([len(take) / RATE_HZ for take in takes]) - 0.8
     assert np.all([each.at_s for each in decisions] - ends_s < 0.6)
+
+
+@pytest.mark.parametrize("gain", [1 / 30, 3])
+def test_a_soft_or_a_loud_microphone_makes_no_difference(vocabulary, in_korean, gain):
+    assert obeyed(in_korean(VIDEO) * gain, vocabulary) == [VIDEO]
 
 
 def test_chatter_and_spliced_partial_or_embedded_phrases_are_not(vocabulary, in_korean, said):
@@ -100,11 +105,6 @@ def test_it_is_not_yet_trusted(korean, in_korean):
 
 
 def test_live_it_survives_a_new_context_in_mid_utterance(korean, room, in_korean):
-    def still_hears():
-        """After chatter, this model may miss a word of eSpeak's, and then rightly refuses."""
-        room.play(in_korean(ZOOM_IN))
-        return any(event.text for event in probe.events[count:] if type(event) in (Heard, Refused))
-
     with Probe(model=korean.model, grammar=korean.grammar) as probe:
         assert probe.status(Hearing.LISTENING).startswith("Vosk")
         speaking = threading.Thread(target=room.play, args=[in_korean("커피 한 잔 주세요")])
@@ -114,8 +114,7 @@ def test_live_it_survives_a_new_context_in_mid_utterance(korean, room, in_korean
             speaking.join(0.1)
             probe.voice.set_context(Context.AWAKE)
             speaking.join(0.1)
-        count = len(probe.events)
-        probe.until(still_hears)
+        assert probe.say(room, in_korean(VIDEO)) == Command("show_video", confirm=True)
         assert "뷁뷁뷁" in probe.of(Problem)[0].text
         assert Hearing.OFF not in [getattr(event, "hearing", None) for event in probe.events]
 
