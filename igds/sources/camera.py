@@ -19,6 +19,8 @@ CAPTURE_TIMEOUT_S = 10
 _BUFFERED_FRAMES = 4
 """OpenCV's V4L2 queue is this long, so this many frames may predate a request."""
 _PREVIEW_INTERVAL_S = 0.1
+_BETWEEN_GRABS_S = 0.002
+"""DirectShow's grab returns at once, and only its retrieve waits for a frame."""
 _FOCUS_MEMORY_PREVIEWS = 50
 _FOCUS_WINDOW_PX = 256
 _BACKEND = {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
@@ -47,7 +49,7 @@ class Camera:
         self.name, self._device, self._pace_s = _open(name)
         self._changed = threading.Condition()
         self._frame: Frame | None = None
-        self._grabbed = self._shown = self._wanted = 0
+        self._shown = self._wanted = 0
         self._running = True
         self._thread = threading.Thread(target=self._drain, name="camera", daemon=True)
         self._thread.start()
@@ -65,8 +67,8 @@ class Camera:
     def capture(self) -> Frame:
         """A frame exposed after this call began."""
         with self._changed:
-            # One more for the grab that is under way, and one for the frame itself.
-            self._wanted = wanted = self._grabbed + _BUFFERED_FRAMES + 2
+            # One more for the frame that is under way, and one for the frame itself.
+            self._wanted = wanted = self._shown + _BUFFERED_FRAMES + 2
             self._changed.wait_for(
                 lambda: self._shown >= wanted or not self._running, CAPTURE_TIMEOUT_S
             )
@@ -86,9 +88,8 @@ class Camera:
         due = 0.0
         try:
             while self._running and self._device.grab():
-                self._grabbed += 1
                 # Decoding is the slow part, so most frames are dropped without it.
-                if time.monotonic() >= due or self._shown < self._wanted <= self._grabbed:
+                if time.monotonic() >= due or self._shown < self._wanted:
                     due = time.monotonic() + _PREVIEW_INTERVAL_S
                     self._show(recent)
                 time.sleep(self._pace_s)
@@ -107,19 +108,19 @@ class Camera:
         recent.append(sharpness(pixels[y : y + 2 * _FOCUS_WINDOW_PX, x : x + 2 * _FOCUS_WINDOW_PX]))
         with self._changed:
             self._frame = Frame(pixels, recent[-1] / max(*recent, 1e-6))
-            self._shown = self._grabbed
+            self._shown += 1
             self._changed.notify_all()
 
 
 def _open(wanted: str | None) -> tuple[str, Any, float]:
-    """The name, the device, and the pause between frames that plays a file at its own speed."""
+    """The name, the device, and the pause between grabs, which plays a file at its own speed."""
     if wanted and Path(wanted).is_file():
         name, device = Path(wanted).name, cv2.VideoCapture(str(Path(wanted).resolve()))
         pace_s = 1 / max(device.get(cv2.CAP_PROP_FPS), 1)
     else:
         indices = _indices()
         name = _choose(wanted, list(indices))
-        device, pace_s = cv2.VideoCapture(indices[name], _BACKEND), 0
+        device, pace_s = cv2.VideoCapture(indices[name], _BACKEND), _BETWEEN_GRABS_S
         # Drivers start at 640×480, and answer an impossible size with their largest.
         device.set(cv2.CAP_PROP_FRAME_WIDTH, 10_000)
         device.set(cv2.CAP_PROP_FRAME_HEIGHT, 10_000)

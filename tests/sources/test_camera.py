@@ -35,12 +35,23 @@ class Driver:
     isOpened = set = release = lambda *_: True
 
 
+class DirectShow(Driver):
+    """Its grab does nothing, and it holds the first frame that came after the last retrieve."""
+
+    def grab(self):
+        return True
+
+    def retrieve(self):
+        held, self.queue[0] = self.queue[0], self.scene
+        return True, held[..., ::-1]
+
+
 @pytest.fixture
-def driver(monkeypatch):
+def driver(monkeypatch, request):
     names = ["Integrated Webcam", "Scope 5MP", "Scope 5MP"]
     cameras = [SimpleNamespace(index=2 * n, name=name) for n, name in enumerate(names)]
     monkeypatch.setattr(cv2_enumerate_cameras, "enumerate_cameras", lambda backend: cameras)
-    monkeypatch.setattr(cv2, "VideoCapture", (driver := Driver()).open)
+    monkeypatch.setattr(cv2, "VideoCapture", (driver := getattr(request, "param", Driver)()).open)
     return driver
 
 
@@ -53,6 +64,7 @@ def test_a_camera_is_chosen_by_name_and_never_by_default(driver):
     assert driver.opened == 4
 
 
+@pytest.mark.parametrize("driver", [Driver, DirectShow], indirect=True)
 def test_a_capture_is_never_the_previous_cell(driver):
     camera = Camera("Scope 5MP")
     for driver.scene in [OTHER, SHARP] * 5:
