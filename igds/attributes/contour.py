@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from igds.attributes.view import Mask
+from igds.vision.regions import Mask
 
 Points = NDArray[np.float64]
 """n × 2, as x and y."""

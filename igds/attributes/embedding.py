@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from igds.attributes.attribute import Attribute, Values
-from igds.attributes.view import Mask, View
+from igds.attributes.view import View
 from igds.networks import network
 from igds.vision.cell import Pixels
+from igds.vision.regions import Mask
 from igds.vision.stain import REFERENCE_GLASS
 
 SIDE_PX = 96

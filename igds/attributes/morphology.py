@@ -6,7 +6,9 @@ from numpy.typing import NDArray
 
 from igds.attributes.attribute import Attribute, Quantity, Values
 from igds.attributes.contour import joined_contour, pieces
-from igds.attributes.view import Mask, View, centiles, diameter_px, pixels_in
+from igds.attributes.ratio import nuclear_share
+from igds.attributes.view import View, centiles, diameter_px, pixels_in
+from igds.vision.regions import Mask
 
 QUANTITIES = (
     Quantity("nuclear lobes"),
@@ -57,7 +59,7 @@ def _measure(view: View) -> Values:
         *centiles(plasma, 10, 90),
         2 * depth.max() / diameter_px(view.nucleus),
         outside[view.cell].max() / diameter_px(view.cell),
-        np.count_nonzero(view.nucleus) / np.count_nonzero(view.cell),
+        nuclear_share(view),
     ]
     return np.array([named + unnamed], np.float32)
 
@@ -89,8 +91,9 @@ def _lobes(depth: NDArray[np.float32]) -> int:
 
 def _nuclear_contour(nucleus: Mask) -> list[float]:
     contour = joined_contour(nucleus)
-    hull = cv2.convexHull(contour)
-    clefts = _cleft_depths_px(contour) / diameter_px(nucleus)
+    corners = cv2.convexHull(contour, returnPoints=False).ravel().astype(np.intp)
+    hull = contour[corners]
+    clefts = _cleft_depths_px(contour, np.sort(corners)) / diameter_px(nucleus)
     short, long = sorted(np.add(cv2.minAreaRect(hull)[1], 1))
     return [
         _irregularity(contour),
@@ -101,12 +104,11 @@ def _nuclear_contour(nucleus: Mask) -> list[float]:
     ]
 
 
-def _cleft_depths_px(contour: NDArray[np.int32]) -> NDArray[np.float64]:
+def _cleft_depths_px(contour: NDArray[np.int32], corners: NDArray[np.intp]) -> NDArray[np.float64]:
     """How far the contour dips under each side of its hull.
 
     cv2.convexityDefects refuses a contour that touches itself, as one along a filament does.
     """
-    corners = np.sort(cv2.convexHull(contour, returnPoints=False).ravel()).astype(np.intp)
     side = np.searchsorted(corners, np.arange(len(contour)), side="right") - 1
     start, end = contour[corners[side]], contour[corners[(side + 1) % len(corners)]]
     (dx, dy), (px, py) = (end - start).T, (contour - start).T

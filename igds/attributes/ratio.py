@@ -6,8 +6,12 @@ from igds.attributes.attribute import Attribute, Quantity, Values
 from igds.attributes.view import View
 
 
+def nuclear_share(view: View) -> float:
+    return float(np.count_nonzero(view.nucleus) / np.count_nonzero(view.cell))
+
+
 def _measure(view: View) -> Values:
-    return np.array([[100 * view.nucleus.sum() / view.cell.sum()]], np.float32)
+    return np.array([[100 * nuclear_share(view)]], np.float32)
 
 
 RATIO = Attribute("ratio", 1, _measure, quantities=(Quantity("nuclear share of the cell", "%"),))

@@ -5,8 +5,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from igds.attributes.attribute import Attribute, Values
-from igds.attributes.view import Mask, View
+from igds.attributes.view import View
 from igds.jit import kernel
+from igds.vision.regions import Mask
 
 OFFSETS_PX = (2, 3, 4)
 """To the neighbours of the 5×5, 7×7 and 9×9 models."""

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from igds.errors import NoCellError
 from igds.vision import stain
 from igds.vision.cell import CYTOPLASM, NUCLEUS, Cell, Pixels
-
-Mask = NDArray[np.bool_]
+from igds.vision.regions import Mask
 
 PIXEL_UM = 0.1
 """About the limit of an oil objective, sampled twice."""
