@@ -7,7 +7,13 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import (
+    BrokenExecutor,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -44,6 +50,7 @@ Result = TypeVar("Result")
 # Threads start at once but share the interpreter; processes take a second to start.
 LEAST_FOR_PROCESSES = 300
 AHEAD_PER_WORKER = 4
+MOST_WORKERS = 61  # ProcessPoolExecutor refuses more on Windows.
 
 
 @dataclass(frozen=True)
@@ -106,7 +113,7 @@ def on_all_cores(
     Long batches run in spawned processes, so `work` must be a module's own function. So does work
     that is set `aside`, and at a low priority, so that an interactive caller stays quick.
     """
-    workers = min(jobs or cv2.getNumberOfCPUs(), len(items))
+    workers = min(jobs or cv2.getNumberOfCPUs(), len(items), MOST_WORKERS)
     if workers <= 1 and not aside:
         yield from (_attempt(work, item) for item in items)
         return
@@ -119,6 +126,8 @@ def on_all_cores(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    except BrokenExecutor:
+        raise IgdsError("a worker died, perhaps for lack of memory; try fewer --jobs") from None
     finally:
         pool.shutdown(cancel_futures=True)
 

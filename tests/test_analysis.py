@@ -34,3 +34,8 @@ def test_only_a_few_items_are_worked_ahead_of_the_reader():
 
 def test_one_item_starts_no_process():
     assert list(on_all_cores(lambda _: os.getpid(), [0], jobs=8)) == [os.getpid()]
+
+
+def test_a_worker_that_dies_is_one_line():
+    with pytest.raises(IgdsError, match="a worker died"):
+        list(on_all_cores(os._exit, [1], aside=True))
