@@ -1,5 +1,6 @@
 """What the commands that search share: reaching the atlas, and the microscope's profile."""
 
+import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -13,7 +14,9 @@ def reach_atlas(atlas: str | None, server: str | None) -> "Client":
     from igds.settings import load_settings
 
     settings = load_settings()
-    return connect(atlas, server) if atlas or server else connect(settings.atlas, settings.server)
+    if not (atlas or server):
+        atlas, server = settings.atlas, settings.server
+    return connect(atlas and os.path.expanduser(atlas), server)  # noqa: PTH111  (it may be a URL)
 
 
 def chosen_profile(name: str | None) -> "Profile | None":

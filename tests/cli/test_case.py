@@ -1,5 +1,8 @@
+import json
 import shutil
 
+from igds import protocol
+from igds.cli.case import case
 from igds_server.manifest import read_source
 
 
@@ -13,6 +16,18 @@ def test_a_patient_gets_one_suggestion(igds, practice_folder, practice_atlas, tm
     assert patient["suggestion"] == entries[0].label
     assert len(patient["weightiest"]) == 3
     assert (missing["error"], done.returncode) == ("not a folder", 1)
+
+
+def test_each_patient_keeps_their_own_cells_and_a_great_many_are_sampled(
+    practice_folder, practice_atlas, monkeypatch, capsys
+):
+    monkeypatch.setattr(protocol, "MAX_PROBES", 10)
+    monkeypatch.setenv("HOME", str(practice_atlas.parent))
+    monkeypatch.setenv("USERPROFILE", str(practice_atlas.parent))
+    folders = [practice_folder / "cells" / name for name in ("FCC", "CLL")]
+    case(folders, atlas=f"~/{practice_atlas.name}", as_json=True)
+    records = map(json.loads, capsys.readouterr().out.splitlines())
+    assert [(r["suggestion"], r["cells"]) for r in records] == [("FCC", 8), ("CLL", 10)]
 
 
 def test_the_starter_atlas_never_reassures_about_a_malignant_smear(igds, data):
