@@ -3,7 +3,7 @@
 import secrets
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -72,11 +72,14 @@ class ReviewFile:
         self.path = path
         self._lock = lock
         self._token = secrets.token_hex(8)
+        self._logging = False
         with self._errors():
-            self._db = sqlite3.connect(f"{path.resolve().as_uri()}?mode=rw", uri=True)
+            self._db = sqlite3.connect(path.absolute())
             try:
                 self._check_format()
                 if lock:
+                    self._db.execute("PRAGMA journal_mode = WAL")  # One sync a step, not three.
+                    self._logging = True
                     with self._db:
                         self._db.execute("UPDATE writer SET token = ?", (self._token,))
                 self.review = self._replay()
@@ -90,7 +93,7 @@ class ReviewFile:
             private_folder(path.parent)
             path.touch(mode=0o600, exist_ok=False)
             with closing(sqlite3.connect(path)) as db, db:
-                db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {_SCHEMA}")
+                db.executescript(f"BEGIN; {_SCHEMA}")
                 row = (specimen, _now(), version("igds"), msgspec.json.encode(rules))
                 db.execute("INSERT INTO review VALUES (?, ?, ?, ?)", row)
         except FileExistsError:
@@ -155,9 +158,15 @@ class ReviewFile:
             )
 
     def close(self) -> None:
+        if self._logging:
+            # SQLite can't read a file in WAL mode from a read-only folder, such as an archive.
+            with suppress(sqlite3.Error):  # Another window has it open.
+                self._db.execute("PRAGMA journal_mode = DELETE")
         self._db.close()
-        if self._lock:
+        if self._lock and self._lock.is_locked:
             self._lock.release()
+            with suppress(OSError):
+                Path(self._lock.lock_file).unlink()
 
     def _check_format(self) -> None:
         if self._db.execute("PRAGMA application_id").fetchone() != (_APPLICATION_ID,):

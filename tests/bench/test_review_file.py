@@ -73,3 +73,11 @@ def test_other_files_are_refused_untouched(file, tmp_path):
         with pytest.raises(IgdsError, match=message):
             ReviewFile.open(path, write=True)
         assert path.read_bytes() == before
+
+
+def test_a_closed_review_is_one_file_that_can_be_read_without_writing(file):
+    tally(file, blast=1)
+    file.close()
+    with closing(ReviewFile.open(file.path)) as reader:
+        assert list(file.path.parent.iterdir()) == [file.path]
+        assert len(reader.review.entries) == 1
