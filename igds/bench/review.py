@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from igds.bench.categories import Rules
 from igds.protocol import AtlasInfo, CaseSuggestion, Suggestion
-from igds.vision.cell import Box
+from igds.vision.cell import Box, ScaleSource
 
 Verdict = Literal["unreviewed", "accepted", "overruled", "by hand", "left out"]
 """`by hand` is a cell counted with no suggestion to accept or overrule."""
@@ -28,6 +28,7 @@ class Entry(Struct, frozen=True):
     """The entry that seems to be this same cell, in an overlapping field."""
     category: str | None = None
     verdict: Verdict = "unreviewed"
+    scale: ScaleSource | None = None
 
     @property
     def confidence(self) -> float:
@@ -144,7 +145,7 @@ class Review:
 
     @property
     def next_id(self) -> int:
-        return max(self.entries, default=0) + 1
+        return next(reversed(self.entries), 0) + 1  # They are added in order.
 
     def decide(self, entry: Entry, category: str | None) -> Counted:
         """The step that counts a cell in a category, or with None leaves it out."""

@@ -54,16 +54,23 @@ def scan(
             yield sightings
 
 
-def add_sighting(file: ReviewFile, sighting: Sighting, atlas: str) -> Entry:
+def add_sighting(file: ReviewFile, sighting: Sighting, atlas: str) -> None:
     """Stores it as unreviewed. `atlas` is the name and version of the atlas that was asked."""
-    twin = _entry_at(file, sighting.duplicate_of)
-    image, box = str(sighting.place.image.resolve()), sighting.place.box
-    duplicate_of = twin.id if twin else None
-    entry = Entry(file.review.next_id, image, box, sighting.suggestion, atlas, duplicate_of)
+    twin = _entry_at(file, sighting.duplicate_of or sighting.supersedes)
+    entry = Entry(
+        file.review.next_id,
+        str(sighting.place.image.resolve()),
+        sighting.place.box,
+        sighting.suggestion,
+        atlas,
+        scale=sighting.exhibit.probe.scale,
+    )
+    # A cut sighting that the reviewer has already counted stays the one to count.
+    if twin and (sighting.duplicate_of or twin.category):
+        entry = replace(entry, duplicate_of=twin.id)
     file.add(Found(entry), exhibit=sighting.exhibit)
-    if worse := _entry_at(file, sighting.supersedes):
-        file.add(Found(replace(worse, duplicate_of=entry.id)))
-    return entry
+    if twin and sighting.supersedes and twin.verdict == "unreviewed":
+        file.add(Found(replace(twin, duplicate_of=entry.id)))
 
 
 def _examine(task: Task) -> list[tuple[Exhibit, Fingerprint]]:

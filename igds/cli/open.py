@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,12 +14,12 @@ from igds.cli.options import Atlas, PixelUm, Profile, Server
 from igds.cli.searching import reach_atlas
 from igds.errors import IgdsError
 from igds.output import say
+from igds.tui.pictures.terminal import Graphics, detect
 
 if TYPE_CHECKING:
     from igds.client.session import Client
 
 
-Graphics = Literal["kitty", "sixel", "blocks"]
 Paths = Annotated[
     list[Path] | None,
     typer.Argument(metavar="[PATH]...", help="Pictures, folders of them, or one review."),
@@ -87,7 +87,6 @@ def run_workstation(
     from igds.bench.workbench import Setup
     from igds.settings import load_settings
     from igds.tui.app import Workstation
-    from igds.tui.pictures.terminal import detect
     from igds.tui.stderr import private_screen
     from igds.voice.live import open_voice
 

@@ -96,11 +96,12 @@ def describe_query(record: Mapping[str, Any]) -> str:
 
 
 def describe_suggestion(record: Mapping[str, Any]) -> str:
+    from igds.bench.replies import percent_of
+
     label, mark = record["suggestion"], " [synthetic]" if record["synthetic"] else ""
     if label is None:
         return f"no decision: {record['reason']}{mark}"
-    # No atlas is large enough to show that a suggestion is never wrong.
-    return f"{label} ({min(record['scores'][label], 0.99):.0%}){mark}"
+    return f"{label} ({percent_of(record['scores'][label])}%){mark}"
 
 
 def _describe_evidence(evidence: Mapping[str, Any]) -> str:

@@ -19,7 +19,5 @@ def report(
     from igds.bench.review_file import ReviewFile
 
     with closing(ReviewFile.open(review)) as file:
-        if out.exists() and out.samefile(review):
-            raise typer.BadParameter("that is the review itself", param_hint="--out")
         write_report(file, out)
     warn(f"Wrote {out}" + ("" if file.review.signed else " as a draft: the review is not signed"))

@@ -110,11 +110,13 @@ def _summary(cells: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _describe(summary: dict[str, Any]) -> str:
+    from igds.vision.cell import GUESSED
+
     rows = [*summary["counts"].items(), ("no decision", summary["undecided"])]
     if summary["duplicates"]:
         rows.append(("seen again in an overlapping field, and counted once", summary["duplicates"]))
     lines = [f"{cells:>6}  {name}" for name, cells in rows]
-    scales = {cell["scale"] for cell in summary["cells"]} & {"estimated", "unknown"}
+    scales = {cell["scale"] for cell in summary["cells"]} & set(GUESSED)
     if scales:
         lines.append(f"Scale: {' or '.join(sorted(scales))}; give --pixel-um or --profile")
     caveats = Counter(cell["caveat"] for cell in summary["cells"] if cell["caveat"])

@@ -16,6 +16,9 @@ Colour = tuple[float, float, float]
 ScaleSource = Literal["option", "file", "profile", "estimated", "unknown"]
 Defect = Literal["out of focus", "cut by the edge", "scale mismatch"]
 
+GUESSED: tuple[ScaleSource, ...] = ("estimated", "unknown")
+"""An answer at such a scale must say so."""
+
 NUCLEUS = 255
 CYTOPLASM = 128
 

@@ -19,7 +19,7 @@ SLIDE = draw_field(5, ["CLL"] * 5, (900, 700))
 def scanned(tmp_path, practice_client):
     """The review of fields photographed at these parts of the slide."""
 
-    def scanned(*views, pixel_um=0.1, grain=2):
+    def scanned(*views, pixel_um=0.1, grain=2, count_first=False):
         tasks = []
         for number, view in enumerate(views):
             noise = np.random.default_rng(number).normal(0, grain, view.shape)
@@ -30,6 +30,8 @@ def scanned(tmp_path, practice_client):
             for field in scan(tasks, practice_client):
                 for sighting in field:
                     add_sighting(file, sighting, "practice")
+                if count_first:
+                    file.add(file.review.decide(file.review.entries[1], "lymphocyte"))
             return list(file.review.entries.values())
 
     return scanned
@@ -52,13 +54,17 @@ def test_a_camera_of_many_pixels_sees_the_same_cell_again(scanned):
     assert again.duplicate_of == first.id
 
 
-def test_the_whole_sighting_counts_in_place_of_the_cut_one(scanned):
+@pytest.mark.parametrize("count_first", [False, True])
+def test_the_whole_sighting_counts_unless_the_cut_one_already_has(scanned, count_first):
     box = SLIDE.boxes[0]
     rows = slice(box.y0 - 70, box.y1 + 70)
     cut, whole = scanned(
-        SLIDE.pixels[rows, box.x0 - 70 : box.x1 - 20], SLIDE.pixels[rows, box.x0 - 60 : box.x1 + 70]
+        SLIDE.pixels[rows, box.x0 - 70 : box.x1 - 20],
+        SLIDE.pixels[rows, box.x0 - 60 : box.x1 + 70],
+        count_first=count_first,
     )
-    assert (cut.duplicate_of, whole.duplicate_of) == (whole.id, None)
+    expected = (None, cut.id) if count_first else (whole.id, None)
+    assert (cut.duplicate_of, whole.duplicate_of) == expected
 
 
 def test_a_bad_field_does_not_stop_the_rest(practice_folder, practice_client):

@@ -1,3 +1,4 @@
+import csv
 import shutil
 
 
@@ -20,6 +21,10 @@ def test_a_scan_counts_each_cell_once_and_its_review_makes_a_report(
     assert igds("report", review, "--out", tmp_path / "r.html").returncode == 0
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert (page.count("<img"), "S17" in page, "DRAFT" in page) == (6, True, True)
+
+    igds("report", review, "--out", tmp_path / "r.csv")
+    rows = csv.DictReader((tmp_path / "r.csv").read_text(encoding="utf-8-sig").splitlines())
+    assert {row["scale"] for row in rows if row["section"] == "cell"} == {"file"}
 
     kept = review.read_bytes()
     assert "exists" in igds("scan", fields, "--atlas", practice_atlas, "--out", review).stderr

@@ -10,6 +10,7 @@ from igds.bench.actions.stage import (
     clear_stage,
     go_to_image,
     outline_region,
+    position_of,
     probe_of,
     select,
     stage_of,
@@ -39,10 +40,9 @@ async def identify(bench: Bench) -> None:
 async def _leave_gallery_for_field(bench: Bench) -> None:
     state = bench.state
     entry = state.review.entries.get(state.gallery_entry or 0)
-    images = [str(path) for path in state.images]
-    if entry is None or entry.box is None or entry.image not in images:
+    if not (entry and entry.box) or (position := position_of(bench, entry)) is None:
         raise DeclinedError("no_field")
-    go_to_image(bench, images.index(entry.image))
+    go_to_image(bench, position)
     stage = await stage_of(bench)
     stage.region = entry.box
     select(bench, stage, next((spot for spot in stage.spots if spot.entry == entry.id), None))

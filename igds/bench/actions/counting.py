@@ -14,6 +14,7 @@ from igds.bench.actions.searching import answer, teach_names
 from igds.bench.actions.stage import (
     go_to_image,
     link_entries,
+    position_of,
     probe_of,
     same_cell,
     select,
@@ -100,7 +101,7 @@ async def _decide(bench: Bench, category: str | None) -> None:
     if state.entry_of(spot) is not before:  # An earlier key took it while it was being measured.
         raise DeclinedError("not_yet")
     entry = before or Entry(file.review.next_id, stage.image)
-    entry = replace(entry, box=exhibit.box)
+    entry = replace(entry, box=exhibit.box, scale=exhibit.probe.scale)
     if spot.suggestion and state.atlas:
         entry = replace(entry, suggestion=spot.suggestion, atlas=atlas_version(state.atlas))
     store(bench, file.review.decide(entry, category), exhibit=exhibit)
@@ -178,11 +179,10 @@ async def undo(bench: Bench) -> None:
 
 async def _return_to(bench: Bench, entry: Entry, said: str) -> None:
     state = bench.state
-    images = [str(path) for path in state.images]
     if not (state.stage and state.stage.image == entry.image):
-        if entry.image not in images:
+        if (position := position_of(bench, entry)) is None:
             return
-        go_to_image(bench, images.index(entry.image))
+        go_to_image(bench, position)
     stage = await stage_of(bench)
     if entry.box:
         stage.region = entry.box

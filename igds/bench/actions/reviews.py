@@ -10,7 +10,7 @@ from igds.bench.actions.gallery import open_gallery
 from igds.bench.actions.ledger import file_of, judge_case, plain, refresh_case, store, writable
 from igds.bench.actions.registry import action
 from igds.bench.actions.searching import announce, teach_names
-from igds.bench.actions.stage import clear_stage, go_to_image, stage_of
+from igds.bench.actions.stage import clear_stage, go_to_image, position_of, stage_of
 from igds.bench.count import count
 from igds.bench.replies import DeclinedError, reply
 from igds.bench.review import Reopened, Review, SetAside, Signed
@@ -123,7 +123,6 @@ async def resume(bench: Bench, path: Path) -> None:
     teach_names(bench)
     said = reply("resumed", cells=count(review).leukocytes)
     bench.tell(said, said)
-    images = [str(image) for image in state.images]
     last = next(reversed(review.entries.values()), None)
     if not review.signed:
         refresh_case(bench)
@@ -132,8 +131,8 @@ async def resume(bench: Bench, path: Path) -> None:
         bench.show(View.COUNT)
     elif review.unreviewed:
         open_gallery(bench)
-    elif last and last.image in images:
-        go_to_image(bench, images.index(last.image))
+    elif last and (position := position_of(bench, last)) is not None:
+        go_to_image(bench, position)
         await stage_of(bench)
         await advance(bench, said)
 

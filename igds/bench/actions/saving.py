@@ -17,7 +17,7 @@ from igds.bench.actions.pictures import go_to_number
 from igds.bench.actions.registry import action
 from igds.bench.actions.searching import answer, fetch_page, result_of
 from igds.bench.replies import DeclinedError
-from igds.bench.review_file import ReviewFile
+from igds.bench.review_file import SUFFIX, ReviewFile
 from igds.bench.state import Likeness, Result, Stage
 from igds.bench.workbench import Bench
 from igds.folders import cache_folder, data_folder
@@ -95,12 +95,13 @@ async def write_report(bench: Bench) -> None:
     path = file_of(bench).path
     if not bench.state.review.signed:
         raise DeclinedError("sign_first")
-    page = path.with_suffix(".html")
+    # A scan's review may have any name, and what follows its last dot may tell it from another.
+    page = path.with_name(f"{path.name.removesuffix(SUFFIX)}.html")
 
     def write() -> None:
         with closing(ReviewFile.open(path)) as file:
             report.write_report(file, page)
-            report.write_report(file, path.with_suffix(".csv"))
+            report.write_report(file, page.with_suffix(".csv"))
 
     with bench.doing("writing"):
         await asyncio.to_thread(write)

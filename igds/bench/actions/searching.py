@@ -9,10 +9,10 @@ from igds.bench.workbench import Bench
 from igds.client.session import Client
 from igds.packing import decode_png
 from igds.protocol import AtlasInfo, CaseSuggestion, Probe, Suggestion
+from igds.vision.cell import GUESSED
 
 MATCHES = 48
 """Six pages of eight."""
-GUESSED = ("estimated", "unknown")
 
 
 async def atlas_of(bench: Bench) -> AtlasInfo:

@@ -10,6 +10,7 @@ from igds.analysis import Controls, all_cells, main_cell, open_field
 from igds.attributes import measure
 from igds.attributes.shape import SHAPE, rebuild
 from igds.bench.replies import DeclinedError
+from igds.bench.review import Entry
 from igds.bench.state import Points, Spot, Stage, View
 from igds.bench.workbench import Bench
 from igds.errors import IgdsError, NoCellError
@@ -69,6 +70,12 @@ def go_to_image(bench: Bench, position: int) -> None:
     clear_stage(bench)
     bench.state.position = position
     begin_loading(bench, str(path), read)
+
+
+def position_of(bench: Bench, entry: Entry) -> int | None:
+    """Where its picture is in the list, if it is."""
+    images = enumerate(bench.state.images)
+    return next((position for position, path in images if str(path) == entry.image), None)
 
 
 async def stage_of(bench: Bench) -> Stage:

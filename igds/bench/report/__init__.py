@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from igds.bench.count import count
+from igds.bench.replies import percent_of
 from igds.bench.report.facts import INTENDED_USE, facts_of
 from igds.bench.report.table import as_csv
 from igds.bench.review_file import ReviewFile
@@ -12,13 +13,15 @@ from igds.errors import IgdsError
 from igds.packing import encode_png
 from igds.private import write_private
 from igds.protocol import Match, Suggestion
-from igds.vision.cell import Cell, Pixels
+from igds.vision.cell import GUESSED, Cell, Pixels
 
 __all__ = ["write_comparison", "write_report"]
 
 
 def write_report(file: ReviewFile, out: Path) -> None:
     """As HTML or CSV, by the suffix of `out`. Until the review is signed, it is marked a draft."""
+    if out.exists() and out.samefile(file.path):
+        raise IgdsError(f"{out} is the review itself")
     review = file.review
     match out.suffix.lower():
         case ".csv":
@@ -60,4 +63,5 @@ def write_comparison(
 def _write_page(out: Path, template: str, **values: Any) -> None:
     from igds.pages import render
 
-    write_private(out, render(Path(__file__).parent / template, notice=INTENDED_USE, **values))
+    values |= {"notice": INTENDED_USE, "percent_of": percent_of, "guessed": GUESSED}
+    write_private(out, render(Path(__file__).parent / template, **values))

@@ -12,7 +12,7 @@ from igds.bench.review import Entry, Review
 _COLUMNS = (
     *("specimen", "section", "item", "value"),
     *("per_100_leukocytes", "low_95", "high_95"),
-    *("verdict", "suggestion", "score", "reason", "scope", "caveat", "atlas"),
+    *("verdict", "suggestion", "score", "reason", "scope", "caveat", "scale", "atlas"),
     *("image", "box", "duplicate_of"),
 )
 
@@ -58,6 +58,7 @@ def _cell(entry: Entry) -> Row:
         "reason": suggestion and suggestion.reason,
         "scope": suggestion and suggestion.scope,
         "caveat": suggestion and suggestion.caveat,
+        "scale": entry.scale,
         "atlas": entry.atlas,
         "image": entry.image and Path(entry.image).name,
         "box": entry.box and " ".join(map(str, entry.box)),

@@ -17,6 +17,7 @@ from igds.tui.panels.suggestion import verdict
 from igds.tui.parts import CAUTION, GOOD, MUTED, SELECTED, Framed, Part, Tile, Words, line, spread
 from igds.tui.pictures.scene import Scene
 from igds.tui.pictures.widget import Canvas
+from igds.vision.cell import GUESSED
 
 LARGE_GRID, SMALL_GRID = (5, 3), (3, 2)
 
@@ -99,6 +100,8 @@ def _chosen(state: State, size: Size) -> Iterator[Content]:
     if entry := state.review.entries.get(state.gallery_entry or 0):
         if entry.suggestion:
             yield from verdict(entry.suggestion, size.width)
+        if entry.scale in GUESSED:
+            yield line((f"Scale {entry.scale}.", CAUTION))
         yield line((Path(entry.image or "").name, MUTED))
 
 

@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
-Protocol = Literal["kitty", "sixel", "blocks"]
+Graphics = Literal["kitty", "sixel", "blocks"]
 
 SIXEL_COLOURS = 256
 _KITTY = "\x1b_Gi=1,s=1,v=1,a=q,U=1,t=d,f=24;AAAA\x1b\\"  # Kitty before 0.28 refuses U=1.
@@ -24,13 +24,13 @@ _PATIENCE_S = 2.0
 
 @dataclass(frozen=True)
 class Terminal:
-    protocol: Protocol = "blocks"
+    protocol: Graphics = "blocks"
     cell_px: tuple[int, int] = (10, 20)
     """Width and height of a character. The default is the VT340's."""
     dark: bool = True
 
 
-def detect(forced: Protocol | None = None) -> Terminal:
+def detect(forced: Graphics | None = None) -> Terminal:
     # tmux passes on neither protocol unless it was built and set up to.
     multiplexed = "TMUX" in os.environ or os.environ.get("TERM", "").startswith(("tmux", "screen"))
     graphics = "" if multiplexed else _KITTY + _VERSION + _COLOUR_REGISTERS
@@ -38,7 +38,7 @@ def detect(forced: Protocol | None = None) -> Terminal:
 
 
 def interpret(
-    replies: str, cell_px: tuple[int, int] | None, forced: Protocol | None, multiplexed: bool
+    replies: str, cell_px: tuple[int, int] | None, forced: Graphics | None, multiplexed: bool
 ) -> Terminal:
     if size := re.search(r"\x1b\[6;([1-9]\d*);([1-9]\d*)t", replies):
         cell_px = int(size[2]), int(size[1])
@@ -48,7 +48,7 @@ def interpret(
     registers = re.search(r"\x1b\[\?1;0;(\d+)S", replies)
     enough_colours = not registers or int(registers[1]) >= SIXEL_COLOURS
 
-    protocol: Protocol = "blocks"
+    protocol: Graphics = "blocks"
     # Others answer Kitty's query too, but lack the Unicode placeholders that place our pictures.
     if "_Gi=1;OK" in replies and re.search(r">\|(kitty|ghostty)", replies):
         protocol = "kitty"

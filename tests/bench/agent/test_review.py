@@ -129,6 +129,16 @@ async def test_signing_asks_freezes_and_later_changes_are_amendments(desk):
     assert not any("Viewer" in said or "S-1" in said for said in desk.voice.said)
 
 
+@pytest.mark.parametrize("name", ["count.csv", "H27.0412"])
+async def test_a_report_replaces_neither_its_review_nor_another_report(start, tmp_path, name):
+    ReviewFile.create(tmp_path / name, "S-1", Rules()).close()
+    async with start([tmp_path / name]) as desk:
+        await desk.say("blast", "sign the review")
+        await desk.type("R. Viewer")
+        await desk.say("yes", "write the report")
+    assert {path.name for path in tmp_path.iterdir()} == {name, f"{name}.html", f"{name}.csv"}
+
+
 async def test_two_patients_never_mix(desk, practice_folder):
     await desk.say("what is this", "accept")
     await desk.give("open_path", str(practice_folder / "cells"))
