@@ -4,6 +4,7 @@ import queue
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any, Literal
 
 import soxr
@@ -12,12 +13,13 @@ from igds.errors import IgdsError
 from igds.voice.child import PassingError
 from igds.voice.spectrum import RATE_HZ, Floats
 
-BLOCK_S = 0.02
+# Each block wakes three threads, which is most of what listening to a quiet room costs.
+_HEARING_BLOCK_S, SPEAKING_BLOCK_S, _DOZING_BLOCK_S = 0.04, 0.02, 0.5
 _UNPLUGGED_S = 4.0  # with no sound from the device
 _NOUNS = {"input": "microphone", "output": "speaker"}
 
 
-def portaudio() -> Any:
+def _portaudio() -> Any:
     try:
         import sounddevice
     except OSError:
@@ -26,9 +28,9 @@ def portaudio() -> Any:
     return sounddevice
 
 
-def find_device(kind: Literal["input", "output"], name: str | None) -> dict[str, Any]:
+def _find_device(kind: Literal["input", "output"], name: str | None) -> dict[str, Any]:
     """By part of its name, since numbers change on replugging, or else the system's choice."""
-    audio = portaudio()
+    audio = _portaudio()
     devices = [each for each in audio.query_devices() if each[f"max_{kind}_channels"]]
     if not name:
         with suppress(audio.PortAudioError):
@@ -43,12 +45,12 @@ def find_device(kind: Literal["input", "output"], name: str | None) -> dict[str,
 
 class Microphone:
     def __init__(self, name: str | None) -> None:
-        self._device = find_device("input", name)
+        self._device = _find_device("input", name)
         self.name: str = self._device["name"]
 
     def arrivals(self, inbox: queue.SimpleQueue[Any] | None = None) -> Iterator[Any]:
         """Blocks of sound at the engines' rate, in step with whatever else is put in `inbox`."""
-        audio, inbox, rate_hz = portaudio(), inbox or queue.SimpleQueue(), RATE_HZ
+        audio, inbox, rate_hz = _portaudio(), inbox or queue.SimpleQueue(), RATE_HZ
         try:
             audio.check_input_settings(self._device["index"], 1, samplerate=rate_hz)
         except audio.PortAudioError:
@@ -58,26 +60,54 @@ class Microphone:
         def take(block: Floats, *_: object) -> None:
             inbox.put(resampler.resample_chunk(block[:, 0].copy()))
 
-        stream = start_stream(audio.InputStream, self._device, rate_hz, take)
+        stream = _start(audio.InputStream, self._device, rate_hz, _HEARING_BLOCK_S, take)
         with suppress(queue.Empty):
             while stream.active:
                 yield inbox.get(timeout=_UNPLUGGED_S)
         raise PassingError(f"{self.name} has stopped: plug it in again")
 
 
-def start_stream(
-    stream_type: Any, device: dict[str, Any], rate_hz: float, callback: Callable[..., None]
+class Speaker:
+    """Plays what `fill` gives it. Between replies it dozes rather than closes, so that unplugging
+    is noticed before a reply is lost, and a wireless headset doesn't sleep through a first word."""
+
+    def __init__(self, name: str | None, fill: Callable[..., None]) -> None:
+        device = _find_device("output", name)
+        self.name: str = device["name"]
+        self.rate_hz: float = device["default_samplerate"]
+        self._open = partial(_start, _portaudio().OutputStream, device, self.rate_hz, callback=fill)
+        self._stream, self._dozing = self._open(_DOZING_BLOCK_S), True
+
+    @property
+    def latency_s(self) -> float:
+        return float(self._stream.latency)
+
+    def keep(self, *, dozing: bool) -> None:
+        if not self._stream.active:
+            raise PassingError(f"{self.name} has stopped: plug it in again")
+        if dozing != self._dozing:
+            self._stream.close()
+            self._stream = self._open(_DOZING_BLOCK_S if dozing else SPEAKING_BLOCK_S)
+            self._dozing = dozing
+
+
+def _start(
+    stream_type: Any,
+    device: dict[str, Any],
+    rate_hz: float,
+    block_s: float,
+    callback: Callable[..., None],
 ) -> Any:
     try:
         stream = stream_type(
             samplerate=rate_hz,
-            blocksize=round(BLOCK_S * rate_hz),
+            blocksize=round(block_s * rate_hz),
             device=device["index"],
             channels=1,
-            latency=2 * BLOCK_S,
+            latency=2 * block_s,
             callback=callback,
         )
         stream.start()
-    except portaudio().PortAudioError as error:
+    except _portaudio().PortAudioError as error:
         raise PassingError(f"can't open {device['name']}: {error.args[0]}") from None
     return stream

@@ -12,7 +12,7 @@ from igds.bench.grammar import Meaning
 from igds.errors import IgdsError
 from igds.settings import VoiceSettings
 from igds.voice.child import Receive, Send
-from igds.voice.devices import Microphone, find_device, portaudio, start_stream
+from igds.voice.devices import Microphone, Speaker
 from igds.voice.endpoint import RecentSound
 from igds.voice.engines import open_vocabulary
 from igds.voice.listener import LONG_PAUSE, SHORTEST
@@ -53,12 +53,10 @@ def _microphone(settings: VoiceSettings) -> Iterator[str]:
 
 
 def _speaker(settings: VoiceSettings) -> Iterator[str]:
-    device = find_device("output", settings.speaker)
-    rate_hz = device["default_samplerate"]
-    if not len(render(open_synthesiser(), "Listening.", rate_hz)):
+    speaker = Speaker(settings.speaker, lambda block, *_: block.fill(0))
+    if not len(render(open_synthesiser(), "Listening.", speaker.rate_hz)):
         raise IgdsError("the speech synthesiser makes no sound: install a voice for it")
-    start_stream(portaudio().OutputStream, device, rate_hz, lambda block, *_: block.fill(0))
-    yield device["name"]
+    yield speaker.name
 
 
 def _recogniser(settings: VoiceSettings) -> Iterator[str]:

@@ -19,12 +19,13 @@ from igds.bench.grammar import spell_initials
 from igds.bench.speech import Tone
 from igds.errors import IgdsError
 from igds.voice.child import PassingError, Receive, Send
-from igds.voice.devices import BLOCK_S, find_device, portaudio, start_stream
+from igds.voice.devices import SPEAKING_BLOCK_S, Speaker
 from igds.voice.orders import Speak, Spoken
 from igds.voice.spectrum import Floats
 
 _WORDS_A_MINUTE = 185
 _RENDER_DEADLINE_S = 20.0
+_AWAKE_S = 1.5  # after the last order; longer than any tone
 _IN_THE_AIR_S = 0.1  # beyond the latency that the device admits to
 # The first two are shorter than the shortest command, so the listener needn't be deaf to them.
 _TONES_HZ_S = {
@@ -45,27 +46,24 @@ def run(send: Send, receive: Receive) -> None:
 
     receive(take)
     orders = inbox.get()
-    device = find_device("output", orders.settings.speaker)
-    rate_hz = device["default_samplerate"]
-    synthesiser = open_synthesiser()
-    stream = start_stream(portaudio().OutputStream, device, rate_hz, player.fill)
+    synthesiser, speaker = open_synthesiser(), Speaker(orders.settings.speaker, player.fill)
     rendered, spoken = -1, -1
-    while stream.active:
+    while True:
+        speaker.keep(dozing=False)
         if orders.tone:
-            player.sound(_tone(orders.tone, rate_hz))
+            player.sound(_tone(orders.tone, speaker.rate_hz))
         if rendered != orders.reply == player.wanted:
             rendered = orders.reply
-            player.say(rendered, render(synthesiser, orders.text, rate_hz))
-        while stream.active:
-            if spoken != rendered and player.quiet_s() > stream.latency + _IN_THE_AIR_S:
+            player.say(rendered, render(synthesiser, orders.text, speaker.rate_hz))
+        while True:
+            if spoken != rendered and player.quiet_s() > speaker.latency_s + _IN_THE_AIR_S:
                 spoken = rendered
                 send(Spoken(spoken))
             try:
-                orders = inbox.get(timeout=BLOCK_S if spoken != rendered else 1)
+                orders = inbox.get(timeout=_AWAKE_S if spoken == rendered else SPEAKING_BLOCK_S)
                 break
             except queue.Empty:
-                pass
-    raise PassingError(f"{device['name']} has stopped: plug it in again")
+                speaker.keep(dozing=spoken == rendered)
 
 
 class Player:

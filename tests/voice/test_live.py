@@ -39,12 +39,25 @@ def test_it_never_obeys_its_own_voice_and_a_reply_can_be_cut_short(room, said):
         assert max(event.fraction for event in probe.of(Level)) > 0.4
 
 
+def test_a_dozing_speaker_says_a_whole_reply_and_notices_unplugging(room):
+    with Probe() as probe:
+        lengths_s = []
+        for quiet_s in (0.7, 2.5, 2.5):
+            began_s = time.monotonic()
+            probe.voice.say("neutrophil")
+            probe.until(lambda since_s=began_s: room.speaker_sound(since_s).any())
+            room.wait_for_quiet(quiet_s)
+            lengths_s.append(sounding_s(room.speaker_sound(began_s)))
+        assert lengths_s[2] == pytest.approx(lengths_s[1], rel=0.2)
+        room.unplug()
+        assert "won't be spoken" in probe.until(lambda: probe.of(Problem))[0].text
+
+
 def test_push_to_talk_outlives_unplugging_and_a_crash(room, said):
     with Probe(push_to_talk=True) as probe:
         probe.status(Hearing.ON_KEY)
         room.unplug()
         probe.status(Hearing.OFF)
-        assert "won't be spoken" in probe.until(lambda: probe.of(Problem))[0].text
         room.plug_in()
         probe.status(Hearing.ON_KEY)
         probe.voice._ear._process.kill()
