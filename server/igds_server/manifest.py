@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from igds.listing import pictures_in
 from igds.roi import parse_roi
 from igds.vision.cell import Box
 from igds.vision.reading.picture import parse_pixel_um
+from igds_server.spelling import fold, tidy
 
 COLUMNS = ("image", "label", "case", "pixel_um", "roi", "video")
 MANIFEST_NAME = "manifest.csv"
@@ -49,7 +49,7 @@ def read_source(source: Path) -> list[Entry]:
 def _read_tree(root: Path) -> list[Entry]:
     entries = []
     for image in pictures_in(root):
-        folders = [_tidy(name) for name in image.relative_to(root).parent.parts]
+        folders = [tidy(name) for name in image.relative_to(root).parent.parts]
         if not folders:
             raise IgdsError(f"{image} has no class: lay the folder out as class/[case/]picture")
         entries.append(Entry(image, folders[0], folders[1] if len(folders) > 1 else None))
@@ -109,7 +109,7 @@ def _check_quotes(text: str, delimiter: str, rows: list[Row]) -> None:
 
 def _column_name(heading: str) -> str:
     name = re.sub(r"[\s_-]+", "_", heading.strip().lower().replace("µ", "u"))
-    return name if name in COLUMNS else _tidy(heading)
+    return name if name in COLUMNS else tidy(heading)
 
 
 def _column_names(header: list[str]) -> list[str]:
@@ -133,8 +133,8 @@ def _entry(cells: dict[str, str], folder: Path) -> Entry:
             raise IgdsError(f"the {required} is missing")
     return Entry(
         image=folder / cells["image"].replace("\\", "/"),
-        label=_tidy(cells["label"]),
-        case=_tidy(cells["case"]) if "case" in cells else None,
+        label=tidy(cells["label"]),
+        case=tidy(cells["case"]) if "case" in cells else None,
         pixel_um=parse_pixel_um(cells["pixel_um"]) if "pixel_um" in cells else None,
         roi=parse_roi(cells["roi"]) if "roi" in cells else None,
         video=folder / cells["video"].replace("\\", "/") if "video" in cells else None,
@@ -144,11 +144,11 @@ def _entry(cells: dict[str, str], folder: Path) -> Entry:
 
 def _check_against(earlier: dict[object, tuple[int, Entry]], number: int, entry: Entry) -> None:
     row, twin = earlier.setdefault((entry.image, entry.roi), (number, entry))
-    if (_fold(twin.label), twin.case) != (_fold(entry.label), entry.case):
+    if (fold(twin.label), twin.case) != (fold(entry.label), entry.case):
         raise IgdsError(f"row {row} gives the same cell another label or case")
     if entry.case:
         # Guessing could merge two patients, or put one on both sides of a cross-validation.
-        row, twin = earlier.setdefault(_fold(entry.case), (number, entry))
+        row, twin = earlier.setdefault(fold(entry.case), (number, entry))
         if twin.case != entry.case:
             raise IgdsError(f"is this the case of row {row}? Spell them alike, or clearly apart")
 
@@ -157,8 +157,8 @@ def _unify_labels(entries: list[Entry]) -> list[Entry]:
     """Labels that differ only in case or spacing take their commonest spelling."""
     usual: dict[str, str] = {}
     for label, _ in Counter(entry.label for entry in entries).most_common():
-        usual.setdefault(_fold(label), label)
-    return [replace(entry, label=usual[_fold(entry.label)]) for entry in entries]
+        usual.setdefault(fold(label), label)
+    return [replace(entry, label=usual[fold(entry.label)]) for entry in entries]
 
 
 def _share_records(entries: list[Entry]) -> list[Entry]:
@@ -172,13 +172,3 @@ def _share_records(entries: list[Entry]) -> list[Entry]:
         for case, record in values.items()
     }
     return [replace(entry, record=records.get(entry.case or "", entry.record)) for entry in entries]
-
-
-def _tidy(text: str) -> str:
-    """Without what the eye can't see, which would make two classes or patients of one."""
-    spaced = " ".join(unicodedata.normalize("NFC", text).split())
-    return "".join(filter(str.isprintable, spaced)).strip()
-
-
-def _fold(text: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split())

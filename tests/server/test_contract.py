@@ -125,6 +125,7 @@ def test_changes_that_would_make_labels_unsound_are_refused(client, rng):
             lambda: client.enrol(replace(cell, synthetic=True), measured, None, case="P"),
             "synthetic",
         ),
+        (lambda: client.enrol(cell, measured, "MCL", case="mcl-0", basis=FLOW), "spell them alike"),
         (lambda: client.relabel("MCL", cell=1, basis=FLOW), "whole case"),
         (lambda: client.relabel("MCL", case="nobody", basis=FLOW), "no such"),
         (lambda: client.remove(), "either"),

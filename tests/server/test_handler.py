@@ -77,6 +77,12 @@ def test_nothing_is_read_or_changed_that_cannot_be_audited(handler, tmp_path):
     assert ask(handler, protocol.Health())["cells"] == 144
 
 
+def test_a_label_in_another_encoding_is_the_same_class(handler):
+    for case, label in (("CLL-0", "r\u00e9actif"), ("CLL-1", "re\u0301actif\u200b")):
+        ask(handler, protocol.Relabel(label, None, case, "flow"))
+    assert ask(handler, protocol.Info())["classes"]["réactif"] == 16
+
+
 def test_work_past_its_deadline_is_dropped(handler):
     with pytest.raises(RefusedError, match="deadline"):
         ask(handler, protocol.Remove(case=2), waited_s=61)

@@ -72,6 +72,12 @@ def test_cells_of_several_kinds_from_one_patient_are_not_diagnoses(tree, tmp_pat
     assert indexing.index(tree, tmp_path / "diagnoses", diagnoses=True, jobs=1).failed == 3
 
 
+def test_folders_of_cases_that_differ_only_in_spacing_are_not_two_patients(tree, tmp_path):
+    for case, name in zip(sorted(tree.glob("*/*")), ("P1", "p 1"), strict=True):
+        case.rename(case.with_name(name))
+    assert indexing.index(tree, tmp_path / "atlas", jobs=1) == indexing.Summary(3, failed=3)
+
+
 def test_a_starter_is_read_only_and_shows_sketches_until_it_has_pictures(
     tree, tmp_path, monkeypatch
 ):

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from hashlib import file_digest
 from io import BufferedReader, BytesIO
 
@@ -17,6 +18,7 @@ from igds.errors import IgdsError
 from igds.protocol import Clip, Enrolled, RefusedError
 from igds_server.atlas.store import Atlas
 from igds_server.atlas.tables import Tables, sql_list
+from igds_server.spelling import fold
 
 
 class RuleError(IgdsError):
@@ -72,6 +74,8 @@ class Change:
         if self.facts.cells and cell.synthetic != self.facts.synthetic:
             raise RuleError("real and synthetic cells can't share an atlas")
         case = self.tables.value("SELECT id FROM cases WHERE name = ?", cell.case)
+        if cell.case and case is None:
+            self._check_new_case(cell.case)
         label = cell.label and self._usual_spelling(cell.label)
         if label:
             self._check_kind(cell.diagnosis)
@@ -169,10 +173,20 @@ class Change:
         if other := self.tables.value(sql, case, label):
             raise RuleError(f"the diagnosis of this case is {other}; relabel it to change that")
 
-    def _usual_spelling(self, label: str) -> str:
-        def fold(text: str) -> str:
-            return "".join(text.casefold().split())
+    def _check_new_case(self, name: str) -> None:
+        # Guessing could merge two patients, or let one vote as two and be only half erased.
+        if other := self._cases_by_name.get(fold(name)):
+            raise RuleError(
+                f"is this case {other} of the atlas? Their identifiers differ only in capitals or "
+                "spacing: spell them alike, or clearly apart"
+            )
 
+    @cached_property
+    def _cases_by_name(self) -> dict[str, int]:
+        rows = self.tables.query("SELECT name, id FROM cases WHERE name IS NOT NULL")
+        return {fold(name): number for name, number in rows}
+
+    def _usual_spelling(self, label: str) -> str:
         if not fold(label):
             raise RuleError("a label can't be blank")
         return next((known for known in self.facts.classes if fold(known) == fold(label)), label)
@@ -198,8 +212,9 @@ class Change:
     def _keep_case(self, case: int | None, cell: NewCell, number: int) -> int:
         if case is None:
             case = self._next_id() if cell.case else number
+            if cell.case:
+                self._cases_by_name[fold(cell.case)] = case
             if cell.case or cell.record:
-                self.tables.query("DELETE FROM cases WHERE id = ?", case)
                 record = msgspec.msgpack.encode(cell.record)
                 self.tables.insert("cases", case, cell.case, cell.basis, record)
         elif cell.record or cell.basis:
