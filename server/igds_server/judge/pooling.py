@@ -5,6 +5,7 @@ spread is there because a clone's cells are alike, and reactive ones vary. Neith
 cells nor the clinical record enters.
 """
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,7 +27,8 @@ _FARTHEST_SDS = 3.0  # One odd value must not carry a case.
 
 def is_benign(label: str) -> bool:
     """Whether suggesting this class would reassure."""
-    return not _BENIGN_WORDS.isdisjoint(label.casefold().split()[:1])
+    words = re.findall(r"[^\W\d_]+", label.casefold())  # A folder's name may be 1_normal_cells.
+    return not _BENIGN_WORDS.isdisjoint(words[:1])
 
 
 def learn_pooling(sample: Sample) -> Pooling | None:

@@ -6,6 +6,7 @@ from igds.protocol import Match, Probe
 from igds_server.judge import decision
 from igds_server.judge.decision import decide, decide_case
 from igds_server.judge.learning import learn
+from igds_server.judge.pooling import is_benign
 from igds_server.judge.visitors import Weighing
 from tests.server.judge.samples import sample
 
@@ -89,3 +90,8 @@ def test_a_diagnosis_needs_five_patients():
     model = learn(cells.take(cells.cases < 14), diagnoses=True)
     assert case_of(model, [0, 0]).label == "a"
     assert "fewer than 5 patients" in case_of(model, [6, 6]).reason
+
+
+def test_a_class_reassures_by_its_first_word_however_that_is_set_apart():
+    assert all(map(is_benign, ["Normal", "reactive_lymphocytosis", "Benign, viral", "0-healthy"]))
+    assert not any(map(is_benign, ["normoblast", "non-reactive", "abnormal", "CLL"]))
