@@ -43,6 +43,7 @@ class Cluster:
 
     def control(self, action):
         options = f"-k {self.folder} -c listen_addresses='' -c shared_buffers=512MB -c fsync=off"
+        options += " -c hot_standby_feedback=on -c wal_receiver_status_interval=1"
         self.run("pg_ctl", action, "-w", "-D", "data", "-l", "log", "-m", "fast", "-o", options)
 
     def new_database(self):
@@ -55,14 +56,15 @@ class Cluster:
 
 
 @contextmanager
-def cluster(replica_of=None):
+def cluster(replica_of=None, slot=None):
     with tempfile.TemporaryDirectory(prefix="igds-pg-") as folder:
         if USER:
             shutil.chown(folder, USER)
         server = Cluster(folder)
         if replica_of:
             source = replica_of.address()
-            server.run("pg_basebackup", "-d", source, "-D", "data", "-R", "-N", "-c", "fast")
+            options = ("-R", "-N", "-c", "fast", *(("-C", "-S", slot) if slot else ()))
+            server.run("pg_basebackup", "-d", source, "-D", "data", *options)
         else:
             server.run("initdb", "-D", "data", "-U", "igds", "-E", "UTF8", "--no-sync")
         server.control("start")

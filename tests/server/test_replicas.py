@@ -100,6 +100,45 @@ def test_a_removed_record_is_erased_once_no_older_reader_needs_it(postgres, data
         assert not files_that_name_it()
 
 
+@pytest.mark.parametrize("slot", [None, "standby"])
+def test_a_reader_on_a_replica_holds_up_erasure(postgres, database, monkeypatch, slot):
+    def ask_primary(sql):
+        with atlas.reading() as tables:
+            return tables.value(sql)
+
+    monkeypatch.setattr("igds_server.atlas.store.WAIT_FOR_READERS_S", 0)
+    with open_atlas(postgres.address(database)) as atlas:
+        with (
+            cluster(replica_of=postgres, slot=slot) as standby,
+            open_atlas(standby.address(database)) as replica,
+            replica.reading() as old,
+        ):
+            old.facts()
+            heard = (
+                "xmin FROM pg_replication_slots"
+                if slot
+                else "backend_xmin FROM pg_stat_replication"
+            )
+            wait_for(lambda: ask_primary(f"SELECT {heard}"))
+            with changing(atlas) as change:
+                change.remove(None, "normal-3")
+            with pytest.raises(IgdsError) as refusal:
+                atlas.scrub()
+        wait_for(lambda: not ask_primary("SELECT pid FROM pg_stat_replication"))
+        ask_primary("SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots")
+    assert "holds up its erasure" in str(refusal.value)
+
+
+def test_a_role_that_may_delete_but_not_vacuum_is_told_that_nothing_was_erased(postgres, database):
+    with open_atlas(postgres.address(database)) as atlas, atlas.locked() as tables:
+        tables.query("CREATE ROLE clerk LOGIN IN ROLE pg_read_all_data, pg_write_all_data")
+    with open_atlas(postgres.address(database).replace("igds@", "clerk@")) as atlas:
+        with changing(atlas) as change:
+            change.remove(None, "normal-3")
+        with pytest.raises(IgdsError, match="not erased"):
+            atlas.scrub()
+
+
 def test_a_database_that_is_down_is_named_without_its_password(postgres, tmp_path):
     with pytest.raises(IgdsError, match="database lab") as refusal:
         open_atlas(f"postgresql://igds:hunter2@/lab?host={tmp_path}")

@@ -120,14 +120,19 @@ class PostgresAtlas(Atlas):
 
 
 def _rewrite_cases(connection: psycopg.Connection[Row], removed_by: str) -> bool:
-    # Even VACUUM FULL keeps the deleted rows that an older transaction might still read.
+    # Even VACUUM FULL keeps the deleted rows that an older transaction might still read. With
+    # `hot_standby_feedback`, a replica's counts too, through its slot or its sender of no database.
     older = (
-        "SELECT 1 FROM pg_stat_activity WHERE pid <> pg_backend_pid() "
-        "AND datname = current_database() AND backend_type IS DISTINCT FROM 'autovacuum worker' "
-        "AND greatest(age(backend_xmin), age(backend_xid)) > age(%s::xid)"
+        "SELECT 1 FROM (SELECT unnest(ARRAY[backend_xmin, backend_xid]) FROM pg_stat_activity "
+        "WHERE pid <> pg_backend_pid() AND coalesce(datname = current_database(), TRUE) "
+        "AND backend_type IS DISTINCT FROM 'autovacuum worker' "
+        "UNION ALL SELECT xmin FROM pg_replication_slots) AS holders (oldest) "
+        "WHERE age(oldest) > age(%s::xid)"
     )
     if connection.execute(older, [removed_by]).fetchone():
         return False
+    its_file = "SELECT pg_relation_filenode('cases')"
+    before = connection.execute(its_file).fetchone()
     connection.execute("SET lock_timeout = '1s'")  # Requests for records queue behind it.
     try:
         connection.execute("VACUUM FULL cases")
@@ -135,6 +140,8 @@ def _rewrite_cases(connection: psycopg.Connection[Row], removed_by: str) -> bool
         return False
     finally:
         connection.execute("RESET lock_timeout")
+    if connection.execute(its_file).fetchone() == before:  # It skips a table with a mere warning.
+        raise RefusedError("failed", "removed, but not erased: ask again as the tables' owner")
     return True
 
 
