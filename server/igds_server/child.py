@@ -37,7 +37,7 @@ def main() -> None:
         with ExitStack() as stack:
             with redirect_stderr(sys.stdout):
                 atlas = stack.enter_context(open_atlas(order["atlas"], create=order["create"]))
-                daemon = serving(atlas, "tcp://127.0.0.1:*", ours, gate, brief=True)
+                daemon = serving(atlas, "tcp://127.0.0.1:0", ours, gate, brief=True)
                 server = stack.enter_context(daemon)
             keys = {"public_key": theirs.public, "secret_key": theirs.secret}
             _tell(address=server.address, server_key=ours.public, **keys)

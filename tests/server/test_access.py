@@ -14,7 +14,7 @@ from igds.keys import new_key_pair
 from igds.protocol import PROTOCOL, Envelope, RefusedError, decode_reply, encode
 from igds_server import cli as server_cli
 from igds_server.daemon.access import allowed_keys
-from igds_server.daemon.server import MAX_IN_FLIGHT_PER_KEY
+from igds_server.daemon.server import MAX_IN_FLIGHT_PER_KEY, Server
 from tests.server.running import bare_socket, server_thread, wait_for
 
 HEALTH = encode(Envelope(PROTOCOL, 60, protocol.Health()))
@@ -67,6 +67,12 @@ def test_a_server_with_another_key_is_not_trusted(server):
         keys(bench_cli, "revoke", server.address)
         client.deadline_s = 60
         assert client.info().rights == "enrol"
+
+
+@pytest.mark.parametrize("port", ["75757", "57570x", ""])
+def test_a_mistyped_port_is_not_taken_for_another(port):
+    with pytest.raises(IgdsError, match="can't listen"):
+        Server(None, f"tcp://localhost:{port}", new_key_pair(), {}.get, 1)
 
 
 def test_a_client_without_curve_gets_nothing():

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import zmq
 
@@ -49,8 +50,7 @@ class Server:
         gate: Gate,
         workers: int,
     ) -> None:
-        if not bind.startswith("tcp://"):
-            raise IgdsError(f"can't listen on {bind}: write tcp://HOST:PORT")
+        endpoint = _endpoint(bind)
         self._answer, self._gate, self._workers = answer, gate, workers
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
         self._replies: SimpleQueue[tuple[_Job, bytes]] = SimpleQueue()
@@ -71,9 +71,9 @@ class Server:
         front.maxmsgsize = 2 * MAX_REQUEST_BYTES
         front.rcvhwm, front.sndhwm = 4, 2 * MAX_IN_FLIGHT_PER_KEY
         front.handshake_ivl, front.tcp_keepalive = 5000, 1
-        front.ipv6 = "[" in bind
+        front.ipv6 = "[" in endpoint
         try:
-            front.bind(bind.replace("//localhost:", "//127.0.0.1:"))  # It resolves no names.
+            front.bind(endpoint)
         except zmq.ZMQError as error:
             self._close()
             raise IgdsError(f"can't listen on {bind}: {zmq.strerror(error.errno or 0)}") from None
@@ -167,3 +167,16 @@ class Server:
         self._context.destroy(linger=1000)
         self._bell.close()
         self._bell_push.close()
+
+
+def _endpoint(bind: str) -> str:
+    """ZeroMQ binds no host names, and would take port 75757, or 57x, for some other port."""
+    try:
+        url = urlsplit(bind)
+        if url.scheme == "tcp" and (host := url.hostname) and url.port is not None:
+            if host != "*":
+                host = f"[{host}]" if ":" in host else socket.gethostbyname(host)
+            return f"tcp://{host}:{url.port or '*'}"
+    except (ValueError, OSError) as error:
+        raise IgdsError(f"can't listen on {bind}: {error}") from None
+    raise IgdsError(f"can't listen on {bind}: write tcp://HOST:PORT")
