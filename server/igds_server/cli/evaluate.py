@@ -1,5 +1,6 @@
 """`igds-server evaluate`: how often an atlas is right about its own cells."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,6 +9,7 @@ import typer
 from igds.program import Attributes, Json, chosen_attributes
 
 if TYPE_CHECKING:
+    from igds.protocol import Picture
     from igds_server.judge.evaluation import Outcome
 
 
@@ -35,34 +37,39 @@ def evaluate(
     from igds_server.atlas import open_atlas
     from igds_server.judge.evaluation import FOLDS, cross_validate
     from igds_server.judge.pooling import is_benign
-    from igds_server.pictures import pictures
 
     names = chosen_attributes(attributes) or list(ATTRIBUTES)
+    # No transaction lasts through the folds: it would hold up the erasure of a removed case.
     with open_atlas(atlas) as store, store.reading() as tables:
         facts, sample = tables.facts(), tables.sample()
-        classes = set(sample.labels.tolist())
-        if unknown := set(benign or []) - classes:
-            raise IgdsError(f"The atlas has no class {min(unknown)}.")
-        reassuring = set(benign or filter(is_benign, classes))
-        done = list(progress(cross_validate(sample, names, facts.diagnoses), FOLDS, "Folds"))
-        outcomes = {"cell": [cell for fold in done for cell in fold.cells]}
-        if facts.diagnoses:
-            outcomes["case"] = [case for fold in done for case in fold.cases]
-        scope = f"synthetic cells; {facts.scope}" if facts.synthetic else facts.scope
-        summaries = {unit: _summary(judged, reassuring) for unit, judged in outcomes.items()}
-        if as_json:
-            about = {"attributes": names, "scope": facts.scope, "synthetic": facts.synthetic}
-            print_json({**summaries["cell"], "by_case": summaries.get("case"), **about})
-        else:
-            say("\n\n".join([f"Scope: {scope}", *(_table(*each) for each in summaries.items())]))
-        if report:
-            from igds_server.judge.report import render_report
+    if unknown := set(benign or []) - facts.classes.keys():
+        raise IgdsError(f"the atlas has no class {min(unknown)}")
+    reassuring = set(benign or filter(is_benign, facts.classes))
+    done = list(progress(cross_validate(sample, names, facts.diagnoses), FOLDS, "Folds"))
+    outcomes = {"cell": [cell for fold in done for cell in fold.cells]}
+    if facts.diagnoses:
+        outcomes["case"] = [case for fold in done for case in fold.cases]
+    scope = f"synthetic cells; {facts.scope}" if facts.synthetic else facts.scope
+    summaries = {unit: _summary(judged, reassuring) for unit, judged in outcomes.items()}
+    if as_json:
+        about = {"attributes": names, "scope": facts.scope, "synthetic": facts.synthetic}
+        print_json({**summaries["cell"], "by_case": summaries.get("case"), **about})
+    else:
+        say("\n\n".join([f"Scope: {scope}", *(_table(*each) for each in summaries.items())]))
+    if report:
+        from igds_server.judge.report import render_report
 
-            page = render_report(
-                store.name, scope, names, sample, outcomes, reassuring,
-                lambda ids: pictures(tables, ids),
-            )  # fmt: skip
-            write_private(report, page.encode())
+        looks = partial(_pictures, atlas)
+        page = render_report(store.name, scope, names, sample, outcomes, reassuring, looks)
+        write_private(report, page)
+
+
+def _pictures(atlas: str, ids: list[int]) -> "list[Picture]":
+    from igds_server.atlas import open_atlas
+    from igds_server.pictures import pictures
+
+    with open_atlas(atlas) as store, store.reading() as tables:
+        return pictures(tables, ids)
 
 
 def _summary(outcomes: "list[Outcome]", benign: set[str]) -> dict[str, Any]:
