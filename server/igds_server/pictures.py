@@ -109,9 +109,11 @@ def _drawn(sketch: Sketch) -> bytes:
     """At full size. Enlarging the levels smoothly, then cutting them, rounds off the steps."""
     small = Image.open(BytesIO(sketch.png))
     levels = Image.fromarray(np.array(small) * np.uint8(127))
-    large = levels.resize((sketch.crop.width, sketch.crop.height), Image.Resampling.BILINEAR)
-    smooth = large.filter(ImageFilter.GaussianBlur(0.7 * large.width / SKETCH_PX))
-    image = smooth.point([round(level / 127) for level in range(256)])
+    # Blurring at full size would look the same, and take most of the time.
+    smooth = levels.resize((2 * SKETCH_PX,) * 2, Image.Resampling.BILINEAR)
+    smooth = smooth.filter(ImageFilter.GaussianBlur(1.4))
+    large = smooth.resize((sketch.crop.width, sketch.crop.height), Image.Resampling.BILINEAR)
+    image = large.point(lambda level: round(level / 127))
     image.putpalette(small.getpalette() or [])
     buffer = BytesIO()
     image.save(buffer, "PNG", compress_level=1)
