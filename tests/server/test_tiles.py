@@ -60,7 +60,8 @@ def test_any_query_finds_the_distances_of_brute_force(
         query = Query(points, weights, count, per_case, label)
         expected = [distance for _, distance in brute_force(tables.sample(), model, query)]
         found = [match.distance for match in nearest(atlas.index, tables, model, query)]
-    assert found == pytest.approx(expected, rel=2e-6, abs=2e-6)
+    # Each attribute's projection rounds differently in a batch of another size.
+    assert found == pytest.approx(expected, rel=2e-6, abs=2e-6 * len(weights))
 
 
 def test_tiles_come_and_go_with_the_atlas_s_size_and_leave_few_cells_to_rank(
