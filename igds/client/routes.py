@@ -137,7 +137,8 @@ class Child:
                 greeting = json.loads(line)
                 self._greeted = True
                 if "address" not in greeting:
-                    raise IgdsError(greeting.get("error", "the local daemon died as it started"))
+                    died = "the local daemon died as it started; `igds-server serve` may show why"
+                    raise IgdsError(greeting.get("error", died))
                 self._endpoint = Endpoint(**greeting)
             return self._endpoint
 

@@ -1,7 +1,6 @@
 """`igds-server keys`: the daemon's own key, and the clients that it lets in."""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -12,12 +11,6 @@ from igds.program import Json
 app = typer.Typer(
     help="Make the daemon's key; allow, list and revoke clients.", no_args_is_help=True
 )
-
-
-class Rights(StrEnum):
-    search = "search"
-    records = "records"
-    enrol = "enrol"
 
 
 @app.command()
@@ -37,8 +30,9 @@ def allow(
     name: Annotated[str, typer.Argument(help="Who holds the key, for the audit log.")],
     key: Annotated[str, typer.Argument(help="As `igds keys make` prints it.")],
     rights: Annotated[
-        Rights, typer.Option(help="May search, may also read records, or may also enrol.")
-    ] = Rights.search,
+        Literal["search", "records", "enrol"],
+        typer.Option(help="May search, may also read records, or may also enrol."),
+    ] = "search",
 ) -> None:
     """Let a client in, or change its rights. No restart is needed."""
     from igds.keys import parse_key
@@ -54,9 +48,9 @@ def allow(
                 raise IgdsError(
                     f"{caller.name} already has {'this' if caller.key == key else 'a'} key"
                 )
-        grants[name] = Grant(key, rights.value)
-        Audit("").write_local("allow", name=name, allowed=key, rights=rights.value)
-    say(f"Allowed {name}, with the right '{rights.value}'.")
+        grants[name] = Grant(key, rights)
+        Audit("").write_local("allow", name=name, allowed=key, rights=rights)
+    say(f"Allowed {name}, with the right '{rights}'.")
 
 
 @app.command("list")

@@ -90,7 +90,7 @@ def remove(
     from igds.errors import IgdsError
 
     if not (count := _change(atlas, {"type": "remove", **_one_of(cell, case, case_id)})):
-        raise IgdsError("the atlas has no such cell or case")
+        raise IgdsError("the atlas has no such cell or case; whatever was removed is now erased")
     say(f"Erased {count} cells.")
 
 
