@@ -1,5 +1,6 @@
 """Kills, restarts, a full disk, erasure, and atlases of other releases."""
 
+import os
 import shutil
 import sqlite3
 import threading
@@ -148,6 +149,16 @@ def test_a_newer_atlas_is_refused_untouched(atlas_file):
         assert atlas_file.read_bytes() == before
 
 
+def test_reading_a_protected_atlas_makes_no_file_that_would_bar_later_changes(
+    atlas_file, tmp_path, monkeypatch
+):
+    atlas_file.chmod(0o400)
+    monkeypatch.setattr(os, "access", lambda path, _: path != atlas_file)  # As for all but root.
+    with open_atlas(atlas_file) as atlas, atlas.reading() as tables:
+        assert (tables.facts().cells, atlas.writable(tables)) == (144, False)
+        assert list(tmp_path.iterdir()) == [atlas_file]
+
+
 def test_a_file_that_is_no_atlas_is_left_alone(tmp_path):
     notes, database = tmp_path / "notes.txt", tmp_path / "other.db"
     notes.write_text("shopping list " * 50)
@@ -158,3 +169,5 @@ def test_a_file_that_is_no_atlas_is_left_alone(tmp_path):
         with pytest.raises(IgdsError, match="not an atlas"):
             open_atlas(path, create=True)
         assert path.read_bytes() == before
+    with pytest.raises(IgdsError, match="is a folder"):
+        open_atlas(tmp_path, create=True)

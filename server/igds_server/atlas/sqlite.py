@@ -30,6 +30,8 @@ class SqliteAtlas(Atlas):
         self._idle: list[sqlite3.Connection] = []
         # SQLite makes rival writers poll; within one process they can queue.
         self._writer = threading.Lock()
+        if self.path.is_dir():
+            raise IgdsError(f"{location} is a folder, and an atlas is a file")
         if create and not self.path.exists():
             private_folder(self.path.parent)
             self.path.touch(0o600)  # SQLite gives its journals the same permissions.
@@ -91,6 +93,9 @@ class SqliteAtlas(Atlas):
         return nullcontext()
 
     def takes_writes(self, tables: Tables) -> bool:
+        return self._may_write()
+
+    def _may_write(self) -> bool:
         return os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
 
     def scrub(self) -> None:
@@ -137,7 +142,8 @@ class SqliteAtlas(Atlas):
 
     def _connect(self) -> sqlite3.Connection:
         # A reader of a write-ahead log needs a file beside the atlas, unless nothing can write.
-        frozen = not os.access(self.path.parent, os.W_OK) and not self._log.exists()
+        # That of a protected atlas would be left behind, protected too, and bar every later change.
+        frozen = not self._may_write() and not self._log.exists()
         connection = sqlite3.connect(
             f"{self.path.as_uri()}?{'immutable=1' if frozen else 'mode=rw'}",
             uri=True,
