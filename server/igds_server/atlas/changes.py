@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from hashlib import file_digest
 from io import BufferedReader, BytesIO
 
@@ -175,16 +174,11 @@ class Change:
 
     def _check_new_case(self, name: str) -> None:
         # Guessing could merge two patients, or let one vote as two and be only half erased.
-        if other := self._cases_by_name.get(fold(name)):
+        if other := self.tables.value("SELECT id FROM cases WHERE folded = ?", fold(name)):
             raise RuleError(
                 f"is this case {other} of the atlas? Their identifiers differ only in capitals or "
                 "spacing: spell them alike, or clearly apart"
             )
-
-    @cached_property
-    def _cases_by_name(self) -> dict[str, int]:
-        rows = self.tables.query("SELECT name, id FROM cases WHERE name IS NOT NULL")
-        return {fold(name): number for name, number in rows}
 
     def _usual_spelling(self, label: str) -> str:
         if not fold(label):
@@ -212,11 +206,10 @@ class Change:
     def _keep_case(self, case: int | None, cell: NewCell, number: int) -> int:
         if case is None:
             case = self._next_id() if cell.case else number
-            if cell.case:
-                self._cases_by_name[fold(cell.case)] = case
             if cell.case or cell.record:
                 record = msgspec.msgpack.encode(cell.record)
-                self.tables.insert("cases", case, cell.case, cell.basis, record)
+                folded = cell.case and fold(cell.case)
+                self.tables.insert("cases", case, cell.case, folded, cell.basis, record)
         elif cell.record or cell.basis:
             old = self.tables.value("SELECT record FROM cases WHERE id = ?", case)
             record = msgspec.msgpack.encode(msgspec.msgpack.decode(old) | cell.record)

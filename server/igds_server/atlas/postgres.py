@@ -50,7 +50,7 @@ class PostgresAtlas(Atlas):
             tables.query("CREATE EXTENSION IF NOT EXISTS vector")
             tables.create(int="BIGINT", blob="BYTEA")
             # The planner's statistics would keep samples of these, even after their removal.
-            for column in ("name", "basis", "record"):
+            for column in ("name", "folded", "basis", "record"):
                 tables.query(f"ALTER TABLE cases ALTER {column} SET STATISTICS 0")
 
     def close(self) -> None:

@@ -28,7 +28,9 @@ SCHEMA = {
         digest {int} NOT NULL, region TEXT NOT NULL, fingerprint {blob} UNIQUE, clip_id {int}""",
     "measurements": "id {int} PRIMARY KEY, data {blob} NOT NULL",
     "pictures": "id {int} PRIMARY KEY, data {blob} NOT NULL",
-    "cases": "id {int} PRIMARY KEY, name TEXT UNIQUE, basis TEXT, record {blob} NOT NULL",
+    # `folded` is `spelling.fold` of the name.
+    "cases": """id {int} PRIMARY KEY, name TEXT UNIQUE, folded TEXT UNIQUE, basis TEXT,
+        record {blob} NOT NULL""",
     "clips": "id {int} PRIMARY KEY, suffix TEXT NOT NULL, data {blob} NOT NULL",
 }
 LOOKUPS = ("case_id", "digest", "clip_id")
