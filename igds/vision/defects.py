@@ -37,8 +37,10 @@ def _is_cut(cell: Cell, field: Field) -> bool:
     reach = 1 + int(diameter / 60)
     square = np.ones((2 * reach + 1,) * 2, np.uint8)
     inner = cv2.erode(seen, square, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
-    contacts = np.bincount(islands((cell.outline > 0) & (inner == 0)).ravel())[1:]
-    return bool(contacts.max(initial=0) / reach > EDGE_SHARE * diameter)
+    touching = (cell.outline > 0) & (inner == 0)
+    if not touching.any():
+        return False
+    return bool(np.bincount(islands(touching)[touching]).max() / reach > EDGE_SHARE * diameter)
 
 
 def blur_um(cell: Cell, pixel_um: float) -> float:
