@@ -56,7 +56,8 @@ class Gallery(Part):
         page = entries[here - here % size :][:size]
         self._grid.entitle(f"{name}, least certain first", f"{here + 1}/{len(entries)}")
         self._enlarged.entitle(f"Cell {state.gallery_entry}")
-        self._chosen.entitle("Suggestion")
+        scale = entries[here].scale if entries else None
+        self._chosen.entitle("Suggestion", (f"scale {scale}", CAUTION) if scale in GUESSED else "")
         if entries:
             _show(self._enlarged, entries[here], state)
         for place, tile in enumerate(self._tiles):
@@ -100,8 +101,6 @@ def _chosen(state: State, size: Size) -> Iterator[Content]:
     if entry := state.review.entries.get(state.gallery_entry or 0):
         if entry.suggestion:
             yield from verdict(entry.suggestion, size.width)
-        if entry.scale in GUESSED:
-            yield line((f"Scale {entry.scale}.", CAUTION))
         yield line((Path(entry.image or "").name, MUTED))
 
 
