@@ -1,6 +1,8 @@
 """Export DINOv2-small, the peer of benchmarks/accuracy.py, so that both run in onnxruntime.
 
 python -m training.export_dinov2 FILE.onnx
+
+It needs torch, onnx and transformers.
 """
 
 import sys
