@@ -33,6 +33,8 @@ _TONES_HZ_S = {
     Tone.REFUSED: [(330, 0.05)],
     Tone.COUNTED: [(660, 0.12), (880, 0.12), (1320, 0.25)],
 }
+# A class's name is the user's text. Windows reads <…> as orders, and macOS [[…]].
+_NO_MARKUP = str.maketrans("<>[]", "    ")
 _SILENCE = np.zeros(0, np.float32)
 
 
@@ -121,7 +123,7 @@ def render(synthesiser: Any, text: str, rate_hz: float) -> Floats:
         path = Path(folder, "reply.wav")  # macOS writes AIFF, which is recognised by its content
         # An idle engine would use up the order to end its loop before the loop began.
         synthesiser.proxy.setBusy(True)
-        synthesiser.save_to_file(spell_initials(text), str(path))
+        synthesiser.save_to_file(spell_initials(text).translate(_NO_MARKUP), str(path))
         synthesiser.runAndWait()
         # eSpeak returns before the file is written. Windows doesn't, and never sends the event.
         if synthesiser.driver_name == "espeak" and not finished.wait(_RENDER_DEADLINE_S):

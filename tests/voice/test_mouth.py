@@ -38,3 +38,5 @@ def test_the_windows_driver_renders_though_it_sends_no_event(monkeypatch):
     )
     synthesiser = pyttsx3.Engine("sapi5")
     assert [len(render(synthesiser, text, 8000)) for text in ("one", "three")] == [3, 5]
+    render(synthesiser, "<silence/>", 8000)
+    assert "<" not in sapi.Speak.call_args.args[0]
