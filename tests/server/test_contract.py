@@ -61,7 +61,7 @@ def test_a_search_suggests_and_no_case_supplies_the_whole_vote(client, rng):
     assert np.unique([m.case for m in found.matches], return_counts=True)[1].max() == MAX_PER_CASE
     assert found.matches[0].distance == pytest.approx(sum(found.matches[0].shares.values()))
     assert client.search(probe_of("MCL", rng), count=1).suggestion.label == "MCL"
-    assert client.case([probe_of("CLL", rng) for _ in range(5)]).label == "CLL"
+    assert client.case([probe_of("CLL", rng) for _ in range(8)]).label == "CLL"
 
     restricted = client.search(probe_of("MCL", rng), label="CLL")
     assert {m.label for m in restricted.matches} == {"CLL"}

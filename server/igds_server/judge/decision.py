@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from igds.attributes import ATTRIBUTES
 from igds.attributes.attribute import Measurements
 from igds.protocol import CaseSuggestion, Match, Probe, Suggestion
+from igds_server.judge.cohort import is_outsider
 from igds_server.judge.evidence import explain
 from igds_server.judge.metric import to_centres
 from igds_server.judge.model import MAX_PER_CASE, VOTERS, Model
-from igds_server.judge.pooling import FEWEST_PATIENTS, case_logits
+from igds_server.judge.pooling import FEWEST_PATIENTS, case_logits, case_scores, fewest_cells
 from igds_server.judge.scores import Floats, log_odds, softmax
 from igds_server.judge.visitors import Weighing, is_visitor
 
@@ -36,6 +37,7 @@ TIED = "tied vote"
 UNLIKE = "unlike anything in the atlas"
 UNSURE = "too near another class"
 FOREIGN = "stained or photographed unlike the atlas"
+OUTSIDER = "unlike the atlas's patients: another stain, camera or disease"
 UNLEARNED_CLASS = "the atlas is still learning the nearest class"
 NOT_PRACTICE = "the practice atlas judges only practice pictures"
 TOO_SMALL = "the atlas has too few cases or classes"
@@ -102,20 +104,32 @@ def decide_case(
     fit = [i for i, probe in enumerate(probes) if not _unfit(probe, synthetic)]
     if not fit:
         return refused(next((_unfit(p, synthetic) for p in probes), None) or "no cell found")
-    if np.mean([is_visitor(model, measurements[i]) for i in fit]) > 0.5:
+    fit = _distinct(fit, measurements)
+    cells = [measurements[i] for i in fit]
+    if np.mean([is_visitor(model, cell) for cell in cells]) > 0.5:
         return refused(FOREIGN)
-    alone = np.array([case_logits(pooling, [measurements[i]]) for i in fit])
-    scores = _ranked(
-        pooling.diagnoses, softmax(case_logits(pooling, [measurements[i] for i in fit]))
-    )
+    if len(cells) < (fewest := fewest_cells(pooling)):
+        return refused(f"too few cells: {len(cells)} usable, and this atlas needs {fewest}")
+    if is_outsider(pooling.cohorts, cells):
+        return refused(OUTSIDER)
+    scores = _ranked(pooling.diagnoses, case_scores(pooling, cells))
     leader, rival = (pooling.diagnoses.index(label) for label in list(scores)[:2])
     label = pooling.diagnoses[leader]
     if pooling.patients[leader] < FEWEST_PATIENTS:
         return refused(f"the nearest diagnosis has fewer than {FEWEST_PATIENTS} patients")
     if scores[label] <= AT_HOME.least_score:
         return CaseSuggestion(None, "the cells disagree", scope, scores, synthetic=marked)
+    alone = np.array([case_logits(pooling, [cell]) for cell in cells])
     weightiest = np.argsort(alone[:, rival] - alone[:, leader], kind="stable")[:_WEIGHTIEST]
     return CaseSuggestion(label, None, scope, scores, [fit[i] for i in weightiest], marked)
+
+
+def _distinct(positions: list[int], measurements: Sequence[Measurements]) -> list[int]:
+    """A cell that is given twice counts once."""
+    first: dict[bytes, int] = {}
+    for i in positions:
+        first.setdefault(b"".join(rows.tobytes() for rows in measurements[i].values()), i)
+    return list(first.values())
 
 
 def _standard(visitor: bool, measurements: Measurements) -> Standard:

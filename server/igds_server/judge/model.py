@@ -55,6 +55,16 @@ class Plan(Struct, frozen=True):
     """Past this mean distance of the voters, a query is unlike anything in the atlas."""
 
 
+class Cohort(Struct, frozen=True):
+    """Where the means of the atlas's patients lie, in one attribute's raw values."""
+
+    whitening: Matrix
+    centres: Matrix
+    """Each diagnosis's, whitened."""
+    farthest: float
+    """Past this distance from every centre, a patient is unlike the atlas's."""
+
+
 class Pooling(Struct, frozen=True):
     """A calibrated linear score for each diagnosis, from the moments of a patient's cells."""
 
@@ -64,6 +74,9 @@ class Pooling(Struct, frozen=True):
     """Each moment's mean and SD over the patients."""
     slopes: dict[str, Matrix]
     offsets: list[float]
+    usual_cells: int
+    """The median patient's, which is what the score is calibrated for."""
+    cohorts: dict[str, Cohort]
 
 
 class Model(Struct, frozen=True):
@@ -117,3 +130,8 @@ def means_of(name: str) -> int:
     """The d of a Mahalanobis row of d means and a triangle of d(d+1)/2; 0 for other attributes."""
     attribute = ATTRIBUTES[name]
     return (isqrt(9 + 8 * attribute.size) - 3) // 2 if attribute.distance == "mahalanobis" else 0
+
+
+def averaged_part(name: str, rows: Values) -> Values:
+    """The columns that can be averaged over cells: a Mahalanobis row's triangle can't."""
+    return rows[:, : means_of(name) or None]

@@ -2,9 +2,10 @@
 
 A diagnosis is not true of each of a patient's cells, so the score is fitted to patients. The
 spread is there because a clone's cells are alike, and reactive ones vary. Neither the number of
-cells nor the clinical record enters.
+cells nor the clinical record is evidence for a diagnosis.
 """
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -13,9 +14,10 @@ from numpy.typing import NDArray
 
 from igds.attributes import ATTRIBUTES
 from igds.attributes.attribute import Measurements, Values
-from igds_server.judge.model import Matrix, Pooling, means_of
+from igds_server.judge.cohort import learn_cohorts
+from igds_server.judge.model import Matrix, Pooling, averaged_part
 from igds_server.judge.sample import Sample
-from igds_server.judge.scores import Floats, fit_gains
+from igds_server.judge.scores import Floats, fit_gains, softmax
 
 FEWEST_PATIENTS = 5
 
@@ -33,7 +35,7 @@ def is_benign(label: str) -> bool:
 
 def learn_pooling(sample: Sample) -> Pooling | None:
     """None unless the atlas has two diagnoses, one of them with enough patients."""
-    cases, first = np.unique(sample.cases, return_index=True)
+    cases, first, cells = np.unique(sample.cases, return_index=True, return_counts=True)
     diagnoses, truth, patients = np.unique(
         sample.labels[first], return_inverse=True, return_counts=True
     )
@@ -56,7 +58,23 @@ def learn_pooling(sample: Sample) -> Pooling | None:
         {name: Matrix.of(standard) for name, standard in standards.items()},
         {name: Matrix.of(slope) for name, slope in zip(names, slopes, strict=True)},
         (offsets - np.log(_CAUTION) * np.array([is_benign(d) for d in diagnoses])).tolist(),
+        int(np.median(cells)),
+        learn_cohorts(sample, names),
     )
+
+
+def fewest_cells(pooling: Pooling) -> int:
+    """With under half the cells that it was fitted for, the score misses too many patients."""
+    return math.ceil(pooling.usual_cells / 2)
+
+
+def case_scores(pooling: Pooling, cells: Sequence[Measurements]) -> Floats:
+    """The chance of each diagnosis. Few cells, or few patients, soften it but never reorder it."""
+    # The error of a mean grows as one over the root of its count.
+    trust = math.sqrt(min(1, len(cells) / pooling.usual_cells))
+    chances, patients = softmax(trust * case_logits(pooling, cells)), sum(pooling.patients)
+    # Laplace's rule of succession: n patients can't show that an error is much rarer than 1 in n.
+    return (patients * chances + 1) / (patients + len(chances))
 
 
 def case_logits(pooling: Pooling, cells: Sequence[Measurements]) -> Floats:
@@ -70,14 +88,13 @@ def case_logits(pooling: Pooling, cells: Sequence[Measurements]) -> Floats:
 
 
 def _moments(name: str, rows: Values) -> Floats:
-    """The means, then the standard deviations. A cell given twice counts once."""
-    rows = rows[:, : means_of(name) or None]
-    distinct = np.array(list({row.tobytes(): row for row in rows if not np.isnan(row[0])}.values()))
+    """The means, then the standard deviations."""
+    rows = averaged_part(name, rows[~np.isnan(rows[:, 0])])
     moments = np.full((2, rows.shape[1]), np.nan)
-    if len(distinct) > 0:
-        moments[0] = distinct.mean(axis=0)
-    if len(distinct) > 1:
-        moments[1] = distinct.std(axis=0, ddof=1)
+    if len(rows) > 0:
+        moments[0] = rows.mean(axis=0)
+    if len(rows) > 1:
+        moments[1] = rows.std(axis=0, ddof=1)
     return moments.ravel()
 
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from igds.attributes import ATTRIBUTES
 from igds.attributes.attribute import Values
-from igds_server.judge.metric import distances
+from igds_server.judge.metric import Floats, distances
 from igds_server.judge.model import Matrix, Space
 from igds_server.judge.sample import Sample
 
@@ -46,8 +46,8 @@ def _space(name: str, values: Values, classes: NDArray[np.intp]) -> Space:
     return Space(radius if radius > 1e-3 else 1.0, projection)
 
 
-def _discriminants(values: Values, classes: NDArray[np.intp]) -> NDArray[np.float64]:
-    """Shrinkage LDA, filled up to DIMENSIONS with the main directions of what it leaves."""
+def whiten(values: Values, classes: NDArray[np.intp]) -> tuple[Floats, Values, Floats]:
+    """The columns' SDs; then, in SDs, the class means and the shrunken whitening about them."""
     spread = values.std(axis=0, dtype=np.float64)
     spread = np.where(spread > 1e-6, spread, np.inf)
     standard = (values - values.mean(axis=0)) / spread
@@ -58,12 +58,16 @@ def _discriminants(values: Values, classes: NDArray[np.intp]) -> NDArray[np.floa
     shrinkage = max(_LEAST_SHRINKAGE, size / (size + len(within)))
     floor = shrinkage * max(covariance.trace() / size, 1e-3)
     variances, axes = np.linalg.eigh((1 - shrinkage) * covariance + floor * np.eye(size))
-    whitening = axes / np.sqrt(variances)
+    return spread, means, axes / np.sqrt(variances)
 
+
+def _discriminants(values: Values, classes: NDArray[np.intp]) -> Floats:
+    """Shrinkage LDA, filled up to DIMENSIONS with the main directions of what it leaves."""
+    spread, means, whitening = whiten(values, classes)
     parting = min(len(means) - 1, DIMENSIONS)
     between = np.linalg.svd((means - means.mean(axis=0)) @ whitening, full_matrices=False)[2]
     between = between[:parting].T
-    spare = np.eye(size)[:, ::-1][:, : DIMENSIONS - parting]  # eigh puts the largest last.
+    spare = np.eye(len(spread))[:, ::-1][:, : DIMENSIONS - parting]  # eigh puts the largest last.
     spare = _SPARE_WEIGHT * (spare - between @ (between.T @ spare))
-    projection: NDArray[np.float64] = whitening @ np.hstack([between, spare])
+    projection: Floats = whitening @ np.hstack([between, spare])
     return projection / spread[:, None]

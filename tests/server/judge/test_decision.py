@@ -73,8 +73,43 @@ def test_a_case_names_the_cells_that_weighed_most(model):
     assert (suggestion.label, suggestion.weightiest) == ("c", [1, 3, 2, 0])
 
 
-def test_the_number_of_cells_does_not_enter_a_case(model):
-    assert case_of(model, [1, 2, 5]).scores == case_of(model, [1, 2, 5] * 30).scores
+def test_a_cell_given_twice_counts_once(model):
+    assert case_of(model, [1, 2, 5]).scores == case_of(model, [1, 2, 5] * 30).scores != {}
+    assert case_of(model, [12] * 30).reason == "too few cells: 1 usable, and this atlas needs 2"
+
+
+@pytest.mark.parametrize(("centre", "label"), [(0, "reactive"), (3, "malignant")])
+def test_fewer_cells_soften_either_diagnosis_and_more_add_nothing(centre, label):
+    model = learn(sample({"area": 3}, ("reactive", "malignant"), cells=20), diagnoses=True)
+
+    def of(count):
+        """The same mean and SD, whatever the count."""
+        steps = np.linspace(-1, 1, count)
+        return case_of(model, centre + steps / steps.std(ddof=1))
+
+    assert [of(count).label for count in (9, 10, 20, 200)] == [None, label, label, label]
+    assert of(9).scores == {}
+    assert of(10).scores[label] < of(15).scores[label] < of(20).scores[label]
+    assert of(200).scores == pytest.approx(of(20).scores, abs=1e-4)
+
+
+def test_twenty_patients_support_no_score_over_21_in_22():
+    model = learn(sample({"area": 20}, ("a", "b")), diagnoses=True)
+    assert 0.94 < case_of(model, [19, 20, 21, 22]).scores["b"] <= 21 / 22
+
+
+def test_a_shift_too_slight_to_see_in_a_cell_is_seen_in_a_patient():
+    cells = sample({"morphology": 4}, ("a", "b"), cases=30, cells=20, case_spread=0.2)
+    model = learn(cells.take(cells.cases % 3 > 0), diagnoses=True, only=[])
+
+    def of(case, shift):
+        rows = cells.values["morphology"][cells.cases == case] + np.float32(shift)
+        return decide_case(model, [PROBE] * 20, [{"morphology": r[None]} for r in rows], "", False)
+
+    held_out = range(0, 60, 3)
+    assert all(of(case, 0).label for case in held_out)
+    for shifted in (of(case, 0.5) for case in held_out):
+        assert (shifted.label, shifted.reason, shifted.scores) == (None, decision.OUTSIDER, {})
 
 
 def test_a_case_of_blurred_cells_gets_no_decision(model):
@@ -82,14 +117,14 @@ def test_a_case_of_blurred_cells_gets_no_decision(model):
 
 
 def test_kinds_of_cell_give_no_diagnosis():
-    assert case_of(learn(sample({"area": 6})), [0, 0]).label is None
+    assert case_of(learn(sample({"area": 6})), [0, 1]).label is None
 
 
 def test_a_diagnosis_needs_five_patients():
     cells = sample({"area": 6}, ("a", "b"))
     model = learn(cells.take(cells.cases < 14), diagnoses=True)
-    assert case_of(model, [0, 0]).label == "a"
-    assert "fewer than 5 patients" in case_of(model, [6, 6]).reason
+    assert case_of(model, [-1, 0, 1]).label == "a"
+    assert "fewer than 5 patients" in case_of(model, [5, 6, 7]).reason
 
 
 def test_a_class_reassures_by_its_first_word_however_that_is_set_apart():
