@@ -5,6 +5,8 @@ No decision counts as not right. training/export_dinov2.py makes the peer for th
 
 import argparse
 import time
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from statistics import mean, median
 from tempfile import TemporaryDirectory
@@ -105,15 +107,53 @@ def own_atlas():
     yield "Atlas of jtsc's own cells, cross-validated", "≥ 94%", f"{share:.1%}"
 
 
+def foreign_cases():
+    """Up to 20 cells of one class from another laboratory. The other cells chose the rule."""
+    for name, sample in [
+        ("PBC", sample_of(STARTER_ATLAS)),
+        ("jtsc", indexed(DATA / "masks" / "jtsc" / "manifest.csv")),
+        ("bccd", indexed(DATA / "bccd" / "manifest.csv")),
+    ]:
+        half = sample.take(np.arange(1, len(sample), 2))
+        for label in np.unique(half.labels):
+            cells = half.take(half.labels == label)
+            if count := len(cells) // 20 or int(len(cells) >= 10):
+                cells = cells.take(np.arange(min(len(cells), 20 * count)))
+                kind = "PBC lymphocytes" if (name, label) == ("PBC", "lymphocyte") else name
+                yield kind, replace(cells, cases=np.arange(len(cells)) // 20)
+
+
+def some_cells(sample, count, seed):
+    """At most `count` of each patient's."""
+    rng = np.random.default_rng(seed)
+    cases = [np.flatnonzero(sample.cases == case) for case in np.unique(sample.cases)]
+    return sample.take(np.sort(np.concatenate([rng.permutation(c)[:count] for c in cases])))
+
+
 def by_patient():
-    sample, cases = indexed(DATA / "lymphocytosis" / "manifest.csv"), []
+    sample, foreign = indexed(DATA / "lymphocytosis" / "manifest.csv"), list(foreign_cases())
+    by_count, by_kind = defaultdict(list), defaultdict(list)
     for seed in range(10):
         fold_of = folds(sample, 5, seed)
         for fold in range(5):
             model = learn(sample.take(fold_of != fold), diagnoses=True, only=[])
-            cases += judge_cases(model, sample.take(fold_of == fold))
+            for count in (20, 15, 10, 5):
+                asked = some_cells(sample.take(fold_of == fold), count, seed)
+                by_count[count] += judge_cases(model, asked)
+            for kind, cells in foreign if seed == 0 else []:
+                by_kind[kind] += judge_cases(model, cells)
+    cases = by_count[20]
     yield "Lymphocytosis by patient, balanced accuracy", "≥ 86%", f"{balanced_accuracy(cases):.1%}"
     yield "… malignant called reactive", "≤ 10%", f"{false_negatives(cases, {'reactive'}):.1%}"
+    for count, cases in by_count.items():
+        figures = f"{undecided(cases):.1%} no decision"
+        if said := [case for case in cases if case.label]:
+            figures += f"; {mean(c.score for c in said):.1%} said, {right(said):.1%} were"
+            figures += f"; {false_negatives(cases, {'reactive'}):.1%} false negatives"
+        yield f"… from {count} cells", "alike", figures
+    for kind, cases in by_kind.items():
+        silent = sum(case.label is None for case in cases)
+        yield f"… no decision on cases of {kind}", "all", f"{silent} of {len(cases)}"
 
 
 def silent_on(client, field):
