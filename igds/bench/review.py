@@ -58,6 +58,13 @@ class Found(Step, frozen=True):
     entry: Entry
 
 
+class Unread(Step, frozen=True):
+    """A scan couldn't use a picture, so the count lacks its cells."""
+
+    image: str
+    why: str
+
+
 class Counted(Step, frozen=True):
     entry: Entry
 
@@ -95,7 +102,17 @@ class SetAside(Step, frozen=True):
 
 
 AnyStep = (
-    Sourced | Found | Counted | Ruled | Judged | Diagnosed | Enrolled | Signed | Reopened | SetAside
+    Sourced
+    | Found
+    | Unread
+    | Counted
+    | Ruled
+    | Judged
+    | Diagnosed
+    | Enrolled
+    | Signed
+    | Reopened
+    | SetAside
 )
 
 
@@ -120,6 +137,8 @@ class Review:
     rules: Rules
     sources: tuple[str, ...] = ()
     entries: dict[int, Entry] = field(default_factory=dict)
+    unread: dict[str, str] = field(default_factory=dict)
+    """Why, for each picture that a scan failed on and that has given no cell since."""
     case: CaseSuggestion | None = None
     diagnosis: Diagnosed | None = None
     enrolled: dict[int, Enrolled] = field(default_factory=dict)
@@ -168,6 +187,9 @@ class Review:
                 self.sources += step.paths
             case Found() | Counted():
                 self.entries[step.entry.id] = step.entry
+                self.unread.pop(step.entry.image or "", None)
+            case Unread():
+                self.unread[step.image] = step.why
             case Ruled():
                 self.rules = step.rules
             case Judged():

@@ -40,7 +40,7 @@ def scan(
     """Find and class every nucleated cell in one specimen's fields."""
     with reach_atlas(atlas, server) as client, ExitStack() as stack:
         from igds.analysis import Task
-        from igds.bench.review import atlas_version
+        from igds.bench.review import Unread, atlas_version
         from igds.bench.scan import add_sighting, scan
         from igds.listing import list_pictures
 
@@ -54,6 +54,8 @@ def scan(
             if isinstance(field, IgdsError):
                 failed = True
                 print_failure(path, field, as_json=as_json)
+                if file:
+                    file.add(Unread(str(path.resolve()), str(field)))
                 continue
             for sighting in field:
                 _note(cells, sighting)

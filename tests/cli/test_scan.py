@@ -21,6 +21,7 @@ def test_a_scan_counts_each_cell_once_and_its_review_makes_a_report(
     assert igds("report", review, "--out", tmp_path / "r.html").returncode == 0
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert (page.count("<img"), "S17" in page, "DRAFT" in page) == (6, True, True)
+    assert "Not scanned</th><td>bad.jpg: " in page
 
     igds("report", review, "--out", tmp_path / "r.csv")
     rows = csv.DictReader((tmp_path / "r.csv").read_text(encoding="utf-8-sig").splitlines())

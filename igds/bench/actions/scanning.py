@@ -11,7 +11,7 @@ from igds.bench.actions.registry import action
 from igds.bench.actions.searching import atlas_of
 from igds.bench.actions.stage import controls_of, link_entries, profile_of, same_cell
 from igds.bench.replies import DeclinedError
-from igds.bench.review import Review, atlas_version
+from igds.bench.review import Review, Unread, atlas_version
 from igds.bench.review_file import ReviewFile
 from igds.bench.state import View
 from igds.bench.workbench import Bench
@@ -63,6 +63,7 @@ async def _scan_into(bench: Bench, file: ReviewFile) -> tuple[int, list[str]]:
             sightings = await asyncio.wrap_future(reader.submit(next, fields))
             if isinstance(sightings, IgdsError):
                 failures.append(f"{task.path.name}: {sightings}")
+                file.add(Unread(str(task.path), str(sightings)))
                 sightings = []
             for sighting in sightings:
                 cells += 1

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import datetime
+from pathlib import Path
 
 from igds.bench.review import Review
 
@@ -29,6 +30,7 @@ def facts_of(review: Review) -> list[tuple[str, str]]:
         facts.append(("Case suggestion", case.label or f"no decision: {case.reason}"))
     verdicts = Counter(entry.verdict for entry in review.entries.values())
     facts.append(("Cells", ", ".join(f"{n} {name}" for name, n in verdicts.items()) or "none"))
+    facts += [("Not scanned", f"{Path(image).name}: {why}") for image, why in review.unread.items()]
     facts.append(("Rules", f"target {review.rules.target}; {review.rules.smudge_rule}"))
     facts += [("Atlas", atlas) for atlas in review.atlases]
     scopes = {judged.scope for judged in (*suggestions, review.case) if judged}
