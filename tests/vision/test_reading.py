@@ -65,6 +65,16 @@ def test_deep_pictures_are_neither_white_nor_black(tmp_path, suffix, bits):
         (np.dstack([DEEP[12], np.full(CLEAN.shape[:2], 65535, np.uint16)]), {"photometric": "rgb"}),
         (DEEP[16].transpose(2, 0, 1), {"photometric": "rgb", "planarconfig": "separate"}),
         (CLEAN.transpose(2, 0, 1), {"ome": True, "metadata": {"axes": "CYX"}, "photometric": 1}),
+        *(
+            (
+                CLEAN.transpose(2, 0, 1)[[2, 0, 1]],
+                {"ome": True, "metadata": {"axes": "CYX", "Channel": said}, "photometric": 1},
+            )
+            for said in (
+                {"Name": ["Blue", "Red", "Green"]},
+                {"Color": [65535, -16776961, 16711935]},
+            )
+        ),
         (STACK, {"photometric": "rgb"}),
         (STACK, {"ome": True, "metadata": {"axes": "ZYXS"}}),
         (STACK.transpose(0, 3, 1, 2), {"imagej": True, "metadata": {"axes": "ZCYX"}}),

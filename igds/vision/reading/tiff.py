@@ -30,6 +30,8 @@ _UM_PER_UNIT = {"nm": 1e-3, "mm": 1e3, "cm": 1e4, "m": 1e6} | dict.fromkeys(
     ("µm", "μm", "um", "micron", "microns", "\\u00B5m"), 1.0
 )
 
+_AS_STORED = [0, 1, 2]
+_PRIMARIES = {"red": 0xFF0000, "green": 0x00FF00, "blue": 0x0000FF}
 _DECODED_TO_RGB = {COMPRESSION.JPEG, COMPRESSION.OJPEG}
 _RGB_OR_CHANNELS = {PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR, PHOTOMETRIC.PALETTE, PHOTOMETRIC.MINISBLACK}
 
@@ -47,7 +49,8 @@ def read_tiff(file: BinaryIO) -> Picture:
         check_size(page.imagewidth, page.imagelength)
         if sum(series.nbytes for series in stack) > MAX_STACK_BYTES:
             raise IgdsError(f"the stack is too large: over {MAX_STACK_BYTES >> 30} GB unpacked")
-        planes = [plane for series in stack for plane in _planes(series)]
+        order = _ome_colour_order(tiff.ome_metadata) if tiff.ome_metadata else _AS_STORED
+        planes = [plane for series in stack for plane in _planes(series, order)]
         sharpest = max(planes, key=sharpness) if len(planes) > 1 else planes[0]
         return Picture(to_upright_srgb(_image(sharpest, page)), _pixel_um(tiff, page))
 
@@ -62,7 +65,7 @@ def _check_whole(tiff: TiffFile) -> None:
     raise ValueError("pages are missing")
 
 
-def _planes(series: TiffPageSeries) -> Iterator[NDArray[np.uint8]]:
+def _planes(series: TiffPageSeries, order: list[int]) -> Iterator[NDArray[np.uint8]]:
     """Height × width × colours. Only metadata makes pages into colours, never their count."""
     page, axes = series.keyframe, series.axes
     sizes = dict(zip(axes, series.shape, strict=True))
@@ -72,7 +75,7 @@ def _planes(series: TiffPageSeries) -> Iterator[NDArray[np.uint8]]:
     elif sizes.get("S", 1) >= 3:
         samples, colours = series.asarray(), "S"
     elif sizes.get("C") == 3:
-        samples, colours = series.asarray(), "C"
+        samples, colours = series.asarray().take(order, axes.index("C")), "C"
     else:
         raise greyscale()
     samples = np.moveaxis(samples, [axes.index(axis) for axis in "YX" + colours], [-3, -2, -1])
@@ -118,6 +121,17 @@ def _pixel_um(tiff: TiffFile, page: TiffPage) -> float | None:
     low, high = PIXEL_UM_RANGE
     # Exporters write exactly 1 when they have no calibration.
     return pixel_um if low <= pixel_um <= high and pixel_um != 1 else None
+
+
+def _ome_colour_order(xml: str) -> list[int]:
+    """Where red, green and blue are among three channels. OME's colours are signed RGBA."""
+    colours = [
+        _PRIMARIES.get(each.get("Name", "").casefold(), int(each.get("Color", 0)) >> 8 & 0xFFFFFF)
+        for each in ElementTree.fromstring(xml).findall(".//{*}Channel")[:3]
+    ]
+    if set(colours) != set(_PRIMARIES.values()):
+        return _AS_STORED
+    return [colours.index(primary) for primary in _PRIMARIES.values()]
 
 
 def _ome_pixel_um(xml: str) -> float:
