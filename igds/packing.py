@@ -2,6 +2,7 @@
 
 from io import BytesIO
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -34,10 +35,9 @@ def unpack_cell(crop: Crop) -> Cell:
 
 
 def encode_png(pixels: Pixels) -> bytes:
-    buffer = BytesIO()
-    # Harder compression saves a few percent of a photograph and takes three times as long.
-    Image.fromarray(pixels).save(buffer, "PNG", compress_level=1)
-    return buffer.getvalue()
+    """Grey or RGB. OpenCV takes less than half the time that Pillow does."""
+    _, png = cv2.imencode(".png", pixels[..., ::-1] if pixels.ndim == 3 else pixels)
+    return png.tobytes()
 
 
 def decode_png(png: bytes, mode: str = "RGB") -> Pixels:
