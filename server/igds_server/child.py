@@ -44,6 +44,8 @@ def main() -> None:
             server.run()
     except (IgdsError, OSError) as error:
         _tell(error=str(error))
+    except Exception as error:  # Its stderr goes nowhere.
+        _tell(error=f"the local daemon failed: {type(error).__name__}: {error}")
     os._exit(0)  # The parent is waiting, and unloading the libraries takes a while.
 
 

@@ -18,8 +18,8 @@ from igds.vision.cell import Box
 from igds.vision.reading.picture import SYNTHETIC_KEY
 from igds_data.practice.smear import PIXEL_UM, Drawing, draw_field
 
-VERSION = 1
-"""Raise it when the drawing changes, so that `igds demo` builds its copy again."""
+VERSION = 2
+"""Raise it when the drawing or an atlas changes, so that `igds demo` builds its copy again."""
 
 
 class Disease(NamedTuple):
