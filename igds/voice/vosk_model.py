@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from igds.download import download
 from igds.errors import IgdsError
 from igds.folders import data_folder, state_folder
 from igds.private import private_folder, write_private
@@ -49,18 +50,8 @@ def set_trusted(folder: Path, trusted: bool) -> None:
 
 
 def _download(scratch: Path) -> Path:
-    import pooch
-
-    pooch.get_logger().setLevel("WARNING")
-    try:
-        archive = pooch.retrieve(URL, f"sha256:{SHA256}", "model.zip", scratch, progressbar=True)
-    except ValueError:
-        raise IgdsError("the download has the wrong checksum, so nothing was installed") from None
-    except OSError as error:
-        raise IgdsError(
-            f"can't download {URL} ({type(error).__name__}): "
-            "fetch and unzip it elsewhere, then run `igds vosk FOLDER`"
-        ) from None
+    otherwise = "fetch and unzip it elsewhere, then run `igds vosk FOLDER`"
+    archive = download(URL, SHA256, scratch / "model.zip", otherwise)
     shutil.unpack_archive(archive, scratch)
     return scratch / Path(URL).stem
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from io import BytesIO
 from pathlib import Path
 
+from igds.download import download
 from igds.errors import IgdsError
 from igds.folders import cache_folder
 from igds.listing import is_picture, pictures_in
@@ -54,18 +55,8 @@ def _keep(pictures: Iterable[bytes], missing: set[int]) -> None:
 
 
 def _download(folder: str) -> Path:
-    import pooch
-
-    pooch.get_logger().setLevel("WARNING")
-    try:
-        return Path(pooch.retrieve(URL, f"sha256:{SHA256}", "pbc.zip", folder, progressbar=True))
-    except ValueError:
-        raise IgdsError("The download is not the PBC data set: its checksum differs") from None
-    except OSError as error:
-        raise IgdsError(
-            f"Can't download the PBC data set ({type(error).__name__}). "
-            "Get it from doi.org/10.17632/snkd93bnjr.1, and name it with --from"
-        ) from error
+    otherwise = "get it from doi.org/10.17632/snkd93bnjr.1, and name it with --from"
+    return download(URL, SHA256, Path(folder, "pbc.zip"), otherwise)
 
 
 def _pictures(source: Path) -> Iterator[bytes]:
