@@ -39,6 +39,7 @@ pins:
 	@echo "Installing IGDS into .venv…"
 	@$(INSTALL) $(PINS) -e ".$(EXTRAS)" $(ALSO)
 	@$(BIN)/python -m compileall -q igds server grammars data
+	@$(BIN)/igds moonshine || echo "Carrying on: voice works without it, though less well."
 	@touch $@
 
 .venv/pyvenv.cfg:

@@ -1,17 +1,14 @@
 """Synthetic speech for the voice benchmark, made once and kept in the user's cache."""
 
 import hashlib
-import json
-import subprocess
-import wave
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
 import soundfile
 import soxr
 
+from benchmarks.synthesisers import synthesise
 from igds.folders import cache_folder
 from igds.private import private_folder
 
@@ -31,6 +28,15 @@ REPORTING_VOICES = (
     "piper:en_GB-cori-high",
     "flite:rms",
     "flite:kal16",
+)
+_KOKORO = """
+    af_alloy af_aoede af_bella af_heart af_jessica af_kore af_nicole af_nova af_river af_sarah
+    af_sky am_adam am_echo am_eric am_fenrir am_liam am_michael am_onyx am_puck am_santa
+    bf_alice bf_emma bf_isabella bf_lily bm_daniel bm_fable bm_george bm_lewis
+    hf_alpha hf_beta hm_omega hm_psi ef_dora em_alex im_nicola if_sara
+"""  # American and British, then with Hindi, Spanish and Italian accents
+TUNING_KOKORO, REPORTING_KOKORO = (
+    tuple(f"kokoro:{name}" for name in _KOKORO.split()[first::2]) for first in (0, 1)
 )
 KOREAN_VOICES = ("espeak:ko+m3", "espeak:ko+f3", "espeak:ko")
 
@@ -77,38 +83,9 @@ def _say(voice: str, text: str) -> np.ndarray:
     path = private_folder(cache_folder() / "spoken-commands") / f"{name}.wav"
     if not path.exists():
         draft = path.with_suffix(".draft.wav")
-        _synthesise(voice, text, draft)
+        synthesise(voice, text, draft)
         draft.replace(path)
     samples, rate_hz = soundfile.read(path, dtype="float32")
     samples = soxr.resample(samples, rate_hz, RATE_HZ)
     loud = np.flatnonzero(np.abs(samples) > 0.02 * np.abs(samples).max())
     return samples[loud[0] : loud[-1] + 1]
-
-
-def _synthesise(voice: str, text: str, path: Path) -> None:
-    program, name = voice.split(":")
-    if program == "piper":
-        with wave.open(str(path), "wb") as file:
-            _piper(name).synthesize_wav(text if text.endswith(",") else text + ".", file)
-    elif program == "flite":
-        subprocess.run(["flite", "-voice", name, "-t", text, "-o", path], check=True)
-    else:
-        subprocess.run(["espeak-ng", "-v", name, "-s", "155", "-w", path, text], check=True)
-
-
-@cache
-def _piper(name: str):
-    import onnxruntime
-    from huggingface_hub import hf_hub_download
-    from piper import PiperConfig, PiperVoice
-
-    folder = "/".join([name[:2], *name.split("-")])
-    model, settings = (
-        hf_hub_download("rhasspy/piper-voices", f"{folder}/{name}{ending}")
-        for ending in (".onnx", ".onnx.json")
-    )
-    onnxruntime.set_seed(0)  # Piper draws each take at random
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    config = PiperConfig.from_dict(json.loads(Path(settings).read_bytes()))
-    return PiperVoice(onnxruntime.InferenceSession(model, options), config)

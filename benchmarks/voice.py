@@ -28,7 +28,9 @@ from benchmarks.harness import DATA, print_table
 from benchmarks.spoken_commands import (
     KOREAN_VOICES,
     RATE_HZ,
+    REPORTING_KOKORO,
     REPORTING_VOICES,
+    TUNING_KOKORO,
     TUNING_VOICES,
     in_a_room,
     pink_noise,
@@ -41,6 +43,7 @@ from igds.folders import cache_folder
 from igds.private import private_folder
 from igds.settings import VoiceSettings
 from igds.voice.engines import open_vocabulary
+from igds.voice.moonshine.files import installed_moonshine
 from igds.voice.vocabulary import Vocabulary
 from tests.tui.terminal import Terminal
 from tests.voice.room import Room
@@ -207,15 +210,20 @@ def live_rows(speech):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", metavar="FOLDER", help="use Vosk with this model")
+    parser.add_argument("--moonshine", action="store_true", help="as `igds moonshine` installed it")
+    parser.add_argument("--kokoro", action="store_true", help="Kokoro's voices for the usual ones")
     parser.add_argument("--korean", action="store_true", help="for a Korean model")
     parser.add_argument("--tuning", action="store_true", help="the voices and files to tune on")
     parser.add_argument("--every", type=int, default=1, help="each voice says every Nth line")
     parser.add_argument("--only", choices=["synthetic", "real", "live"])
     options = parser.parse_args()
 
-    settings = {"audio": "on", "engine": "vosk" if options.model else "pocketsphinx"}
+    engine = "vosk" if options.model else "moonshine" if options.moonshine else "pocketsphinx"
+    settings = {"audio": "on", "engine": engine}
     script = read_script(HERE / ("korean.script" if options.korean else "english.script"))
     voices = TUNING_VOICES if options.tuning else REPORTING_VOICES
+    if options.kokoro:
+        voices = TUNING_KOKORO if options.tuning else REPORTING_KOKORO
     if options.model:
         settings["model"] = str(Path(options.model).resolve())
     if options.korean:
@@ -223,6 +231,8 @@ def main():
 
     with tempfile.TemporaryDirectory() as home:
         Path(home, "cache").symlink_to(private_folder(cache_folder()))
+        if moonshine := installed_moonshine():
+            private_folder(Path(home, "data")).joinpath(moonshine.name).symlink_to(moonshine)
         os.environ["IGDS_HOME"] = home
         Path(home, "config").mkdir()
         lines = [f"{name} = {json.dumps(value)}" for name, value in settings.items()]

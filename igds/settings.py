@@ -18,7 +18,7 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class VoiceSettings(Table, frozen=True):
     audio: Literal["auto", "on", "off"] = "auto"  # auto is off when IGDS itself runs over SSH
-    engine: Literal["auto", "vosk", "pocketsphinx"] = "auto"
+    engine: Literal["auto", "vosk", "moonshine", "pocketsphinx"] = "auto"
     model: str | None = None  # a Vosk model's folder, in place of the installed one
     grammar: str | None = None  # a translation, in place of the English phrases
     microphone: str | None = None  # part of its name

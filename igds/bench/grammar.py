@@ -86,7 +86,7 @@ class Grammar:
         elif slot_kind(slot) == Slot.NUMBER:
             for number in numbers_in(slot):
                 text = " ".join((*before, str(number), *after))
-                for words in self._number_words.get(number, []):
+                for words in self.number_words.get(number, []):
                     yield (*before, *words, *after), number, text
         else:
             for name in self._names[slot_kind(slot) or Slot.CLASS]:
@@ -95,7 +95,7 @@ class Grammar:
                     yield (*before, *words, *after), name, " ".join((*before, name, *after))
 
     @cached_property
-    def _number_words(self) -> dict[int, list[Words]]:
+    def number_words(self) -> dict[int, list[Words]]:
         spoken: dict[int, list[Words]] = {}
         for key in sorted(self.book.numbers, key=int):
             for before, slot, after in map(_split, self.book.numbers[key]):

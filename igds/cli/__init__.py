@@ -12,6 +12,7 @@ from igds.cli.demo import demo
 from igds.cli.doctor import doctor
 from igds.cli.health import health
 from igds.cli.listen import listen
+from igds.cli.moonshine import moonshine
 from igds.cli.open import open_workstation
 from igds.cli.query import query
 from igds.cli.report import report
@@ -30,6 +31,7 @@ app.command()(scan)
 app.command()(demo)
 app.command()(calibrate)
 app.command()(listen)
+app.command()(moonshine)
 app.command()(vosk)
 app.command()(doctor)
 app.command()(health)

@@ -16,6 +16,7 @@ from igds.output import warn
 from igds.settings import VoiceSettings, load_settings, settings_path
 from igds.voice.child import Child, Stopped
 from igds.voice.live import why_off
+from igds.voice.moonshine.files import installed_moonshine
 from igds.voice.orders import Examine, Prompt, Score
 
 State = Literal["ok", "note", "problem"]
@@ -40,6 +41,7 @@ def run_checks(atlas: str | None, server: str | None) -> Iterator[Finding]:
     for part in ("Microphone", "Speaker"):
         yield _check(part, partial(_device, voice, part.lower()))
     yield _check("Recogniser", lambda: ("ok", str(*_examine(voice, "recogniser"))))
+    yield _check("Moonshine", _moonshine)
     yield _check("Vosk", partial(_vosk, voice))
     yield _check("Networks", _networks)
     yield _check("Camera", _camera)
@@ -102,6 +104,12 @@ def _device(settings: VoiceSettings, part: str) -> tuple[State, str]:
     if why := why_off(settings):
         return "note", why
     return "ok", str(*_examine(settings, part))
+
+
+def _moonshine() -> tuple[State, str]:
+    if folder := installed_moonshine():
+        return "ok", str(folder)
+    return "note", "not installed; `igds moonshine` downloads it (67 MB), and far less is misheard"
 
 
 def _vosk(settings: VoiceSettings) -> tuple[State, str]:

@@ -18,6 +18,7 @@ from igds.voice.spectrum import RATE_HZ, Floats
 from igds.voice.vocabulary import ANSWERS, Vocabulary, describe_unknown
 
 _KEY_WAITS_S = 6.0  # for speech to begin
+_ADVISE_AFTER = 3  # refusals
 _METER_DB, _METER_STEPS, _METER_EVERY_S = 60, 12, 0.1
 
 
@@ -43,6 +44,7 @@ class Ear:
         self._engine = open_engine(orders.settings)
         self._vocabularies: dict[tuple[Context, str], Vocabulary] = {}
         self._reported: set[str] = set()
+        self._refusals = 0  # of what was probably meant for us
         self._now_s = 0.0  # of sound taken
         self._key_until_s: float | None = None
         self._level, self._peak, self._metered_s = -1.0, 0.0, 0.0
@@ -91,6 +93,9 @@ class Ear:
         elif self._context() != Context.ASLEEP:
             if verdict.plausible or self._key_until_s is not None:
                 self._send(Tone.REFUSED)
+                self._refusals += 1
+                if self._refusals == _ADVISE_AFTER:
+                    self._send(Problem(self._engine.advice))
             self._send(Refused(verdict.text, verdict.why))
 
     def _hold_key(self, until_s: float | None) -> None:

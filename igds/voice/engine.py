@@ -25,6 +25,7 @@ Recogniser = Callable[[Floats], Recognition]
 class Engine(Protocol):
     name: str
     trusted: bool  # if not, commands that change stored data are confirmed
+    advice: str  # for a user whom it keeps refusing
 
     def knows(self, word: str) -> bool: ...
 

@@ -16,6 +16,7 @@ from igds.voice.devices import Microphone, Speaker
 from igds.voice.endpoint import RecentSound
 from igds.voice.engines import open_vocabulary
 from igds.voice.listener import LONG_PAUSE, SHORTEST
+from igds.voice.moonshine.files import installed_moonshine
 from igds.voice.mouth import open_synthesiser, render
 from igds.voice.orders import Examine, Prompt, Score
 from igds.voice.recording import listen_to
@@ -69,7 +70,8 @@ def _reading(settings: VoiceSettings) -> Iterator[Prompt | Score]:
     """Each phrase is recorded once, and played to every engine."""
     microphone, folder = Microphone(settings.microphone), model_folder(settings)
     # The built-in engine knows only English.
-    engines = ["vosk"] * bool(folder) + ["pocketsphinx"] * (not (folder and settings.grammar))
+    built_in = ["moonshine"] * bool(installed_moonshine()) + ["pocketsphinx"]
+    engines = ["vosk"] * bool(folder) + built_in * (not (folder and settings.grammar))
     vocabularies = [open_vocabulary(replace(settings, engine=e), Context.AWAKE) for e in engines]
     script, blocks, takes = script_for(vocabularies), microphone.arrivals(), []
     next(blocks)  # the microphone is open before the first phrase is asked for

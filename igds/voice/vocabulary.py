@@ -28,12 +28,11 @@ class Vocabulary:
             raise IgdsError(f"{engine.name} knows none of the phrases: is it for their language?")
         self.unfinished = {words[:n] for words in self.sentences for n in range(1, len(words))}
         ways = Counter(each.command for each in self.sentences.values())
-        self.recognise = engine.recogniser(
-            {
-                words: _prior(each) / ways[each.command] ** 0.5
-                for words, each in self.sentences.items()
-            }
-        )
+        self.priors = {
+            words: _prior(each) / ways[each.command] ** 0.5
+            for words, each in self.sentences.items()
+        }
+        self.recognise = engine.recogniser(self.priors)
 
 
 def describe_unknown(engine: str, words: set[str]) -> str:

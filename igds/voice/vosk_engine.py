@@ -25,6 +25,7 @@ _UNKNOWNS = ("[unk]", "<unk>", "<UNK>")  # each model has its own name for other
 
 class VoskEngine:
     name = "Vosk"
+    advice = "Refused often? `igds doctor --voice` shows which recogniser hears you best."
 
     def __init__(self, folder: Path) -> None:
         check_model(folder)

@@ -23,6 +23,7 @@ def test_each_part_is_checked_and_a_problem_says_how_to_mend_it(igds, room):
     assert [part for part in found if found[part]["state"] == "problem"] == ["Microphone"]
     assert "bench_headset" in found["Microphone"]["detail"]
     assert "igds vosk" in found["Vosk"]["detail"]
+    assert "igds moonshine" in found["Moonshine"]["detail"]
     assert {found[part]["state"] for part in ("Speaker", "Recogniser", "Server")} == {"ok"}
     assert {"Terminal", "Camera", "Networks"} < found.keys()
 

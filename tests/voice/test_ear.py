@@ -90,6 +90,16 @@ def test_what_began_during_a_reply_or_before_a_question_is_not_obeyed(said):
     assert wired.hear(after) == [] and wired.hear(said("yes")) == [Command("yes")]
 
 
+def test_a_user_who_keeps_being_refused_is_told_once_what_would_help(said):
+    wired = Wired()
+    for count in (0, 0, 1, 1):
+        wired.press()
+        wired.hear(said("where is my pen"))
+        advice = [event.text for event in wired.events if isinstance(event, Problem)]
+        assert len(advice) == count
+    assert "igds moonshine" in advice[0]
+
+
 def test_it_says_when_a_reply_keeps_it_deaf(said):
     wired = Wired()
     wired.order(muted=True)

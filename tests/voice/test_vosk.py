@@ -4,7 +4,6 @@ import hashlib
 import shutil
 import threading
 from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import numpy as np
@@ -140,18 +139,14 @@ def _toy_model(folder, content="junk"):
 
 
 @pytest.fixture
-def published(tmp_path, monkeypatch):
+def published(tmp_path, web, monkeypatch):
     """An archive laid out as the makers' is, on a server of our own."""
     name = Path(vosk_model.URL).stem
     _toy_model(tmp_path / name, "downloaded")
     archive = Path(shutil.make_archive(tmp_path / name, "zip", tmp_path, name))
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as web:
-        threading.Thread(target=web.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(vosk_model, "URL", f"http://127.0.0.1:{web.server_port}/{archive.name}")
-        monkeypatch.setattr(vosk_model, "SHA256", hashlib.sha256(archive.read_bytes()).hexdigest())
-        yield archive
-        web.shutdown()
+    monkeypatch.setattr(vosk_model, "URL", f"{web}/{archive.name}")
+    monkeypatch.setattr(vosk_model, "SHA256", hashlib.sha256(archive.read_bytes()).hexdigest())
+    return archive
 
 
 def test_a_download_replaces_the_former_model_and_its_trust(published, tmp_path):

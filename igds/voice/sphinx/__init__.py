@@ -2,5 +2,5 @@
 
 The model is searched here rather than by PocketSphinx's decoder, for two things that its API
 lacks. In noise the Gaussians must be moved (`room`). And refusing needs the runners-up (`search`),
-and the best fit of any words at all, frame by frame (`rival`).
+and each one's fit, frame by frame (`alignment`), to set beside a second `opinion`.
 """

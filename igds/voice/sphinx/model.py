@@ -6,6 +6,7 @@ mixture of its phone's 128 Gaussians in each of three streams (cepstra and two o
 
 import re
 from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from heapq import nlargest
@@ -19,6 +20,7 @@ from pocketsphinx import NGramModel, get_model_path
 from igds.voice.spectrum import Floats
 
 Ints = NDArray[np.intp]
+Pronounce = Callable[[str], list[list[int]]]  # a word's ways of being said, if any, as phones
 
 STATES = 3
 _STREAMS, _GAUSSIANS, CEPSTRA = 3, 128, 13
@@ -118,6 +120,16 @@ def load_dictionary() -> dict[str, list[str]]:
     for word, phones in re.findall(r"^([^ (]+)\S* (.+)", text, re.MULTILINE):
         dictionary[word].append(phones)
     return dict(dictionary)
+
+
+def pronouncer(more_sounds: Mapping[str, Sequence[Sequence[str]]]) -> Pronounce:
+    phones = load_model().phones
+
+    def pronounce(word: str) -> list[list[int]]:
+        ways = [*map(str.split, load_dictionary().get(word, [])), *more_sounds.get(word, [])]
+        return [[phones.index(phone.upper()) for phone in way] for way in ways]
+
+    return pronounce
 
 
 def commonest_words(count: int) -> list[tuple[str, float]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from igds.voice.spectrum import Floats
 from igds.voice.sphinx.automaton import State
-from igds.voice.sphinx.model import STATES, Ints, Model
+from igds.voice.sphinx.model import STATES, Ints, Model, Pronounce
 
 # Set on the tuning voices. Frames are scored as if independent, which overstates their evidence,
 # so the other probabilities are weighted up to match.
@@ -70,9 +70,7 @@ class _Builder:
         )
 
 
-def grammar_network(
-    model: Model, states: list[State], pronounce: Callable[[str], list[list[int]]]
-) -> Network:
+def grammar_network(model: Model, states: list[State], pronounce: Pronounce) -> Network:
     """Each word has a copy of its first and last phone for every neighbour that changes them."""
     silence = model.phones.index("SIL")
     arcs = [
