@@ -31,6 +31,7 @@ class Speech:
 
     frames: NDArray[np.intp]
     loud: NDArray[np.intp]  # those that could be the same speaker's words, not a breath or a click
+    above_room_db: float  # at its loudest
 
     @property
     def start(self) -> int:
@@ -80,7 +81,8 @@ class RecentSound:
         if not len(lasting := 1 + np.flatnonzero(above[:-2] & above[1:-1] & above[2:])):
             return None
         frames, loudness = lasting + self.now - len(recent), steady[lasting] @ _VOICING
-        return Speech(frames, frames[loudness > loudness.max() * 10 ** (-_LOUD_DB / 10)])
+        loud = frames[loudness > loudness.max() * 10 ** (-_LOUD_DB / 10)]
+        return Speech(frames, loud, float(10 * np.log10(loudness.max() / (room @ _VOICING))))
 
     def _examine(self) -> None:
         samples = np.concatenate([self._samples, *self._fresh])

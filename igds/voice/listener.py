@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from igds.voice.endpoint import RecentSound, Speech
 from igds.voice.spectrum import FRAMES_A_SECOND, RATE_HZ, Floats, periodicity
 from igds.voice.verdict import Verdict, judge
@@ -12,7 +14,9 @@ BLOCK = RATE_HZ // 50  # samples fed at a time
 # In frames of 10 ms.
 _SHORT_PAUSE = 18  # ends a command that is clear and complete; a stop consonant is shorter
 LONG_PAUSE = 54  # ends any other command, so that "twenty … one" is one number
-_LAST_PAUSE = 75  # ends other speech, such as "don't …"; noise hides the soft ends of words
+_LAST_PAUSE = 75  # ends other speech, such as "don't …"
+# Noise hides the soft ends of words, so that a hesitation seems longer.
+_ABOVE_ROOM_DB, _HIDDEN = (17, 30), (20, 0)
 SHORTEST, _LONGEST = 19, 500  # of a command; a tone or a click is shorter
 _VOWEL, _PERIODIC = 5, 0.28  # every word has that many frames that repeat that well
 _LEAD = 30  # of the room before the speech, from which an engine learns the noise
@@ -57,7 +61,7 @@ class Listener:
         """The sound has ended: decide as if the room had stayed quiet."""
         if not (speech := self._sound.speech_since(self._done)):
             return None
-        pauses = max(self._sound.now - speech.end, _SHORT_PAUSE), LONG_PAUSE, _LAST_PAUSE
+        pauses = range(max(self._sound.now - speech.end, _SHORT_PAUSE), 2 * _LAST_PAUSE)
         return next(filter(None, (self._decide(speech, pause) for pause in pauses)), None)
 
     def ignore_so_far(self, *, until_quiet: bool = False) -> None:
@@ -74,7 +78,7 @@ class Listener:
         if abs(speech.end - self._judged) > 2:
             self._judged, self._verdict = speech.end, self._judge(speech)
         verdict = self._verdict
-        if pause < _pause_after(verdict):
+        if pause < _pause_after(verdict, speech):
             return None
         self.ignore_so_far()
         # A frame is known only once its window, of three frames, is over.
@@ -94,7 +98,8 @@ class Listener:
         return judge(heard, self.vocabulary, (speech.loud - start) / FRAMES_A_SECOND)
 
 
-def _pause_after(verdict: Verdict | None) -> int:
+def _pause_after(verdict: Verdict | None, speech: Speech) -> int:
     if verdict and verdict.final:
         return _SHORT_PAUSE
-    return _LAST_PAUSE if verdict and not verdict.meaning else LONG_PAUSE
+    hidden = round(np.interp(speech.above_room_db, _ABOVE_ROOM_DB, _HIDDEN))
+    return hidden + (_LAST_PAUSE if verdict and not verdict.meaning else LONG_PAUSE)

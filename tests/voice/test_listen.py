@@ -76,6 +76,11 @@ def test_a_hesitation_neither_splits_a_command_nor_frees_one_from_its_sentence(s
     assert obeyed(said("don't / save image three"), awake) == []
 
 
+def test_it_waits_longer_in_noise_which_hides_the_ends_of_words(said, awake):
+    clean, noisy = (listen_to([said("save image", snr_db=each)], awake) for each in (40, 15))
+    assert noisy[0].verdict.meaning and noisy[0].at_s > clean[0].at_s + 0.02
+
+
 def test_what_stores_waits_for_the_rest_of_a_sentence_but_counting_keeps_pace(said, awake):
     assert obeyed(said("write the report / tomorrow"), awake) == []
     assert obeyed(said("why / not"), awake) == []
