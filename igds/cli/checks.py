@@ -53,6 +53,7 @@ def voice_checks() -> Iterator[Finding]:
     if why := why_off(voice):
         raise IgdsError(why)
     warn("Say each phrase as it appears, the way that you would at the bench.")
+    failing: State = "problem"
     for message in _examine(voice, "reading"):
         if isinstance(message, Prompt):
             warn(message.text)
@@ -60,7 +61,8 @@ def voice_checks() -> Iterator[Finding]:
             detail = f"{message.right} of {message.total} right, {message.wrong} taken for another"
             if not message.passed:
                 detail += "; try a headset, or a quieter room"
-            yield Finding(message.engine, "ok" if message.passed else "problem", detail)
+            yield Finding(message.engine, "ok" if message.passed else failing, detail)
+            failing = "note"  # The first is the one in use.
 
 
 def _check(part: str, look: Callable[[], tuple[State, str]]) -> Finding:

@@ -67,11 +67,12 @@ def _recogniser(settings: VoiceSettings) -> Iterator[str]:
 
 
 def _reading(settings: VoiceSettings) -> Iterator[Prompt | Score]:
-    """Each phrase is recorded once, and played to every engine."""
+    """Each phrase is recorded once, and played to every engine, the one in use first."""
     microphone, folder = Microphone(settings.microphone), model_folder(settings)
     # The built-in engine knows only English.
     built_in = ["moonshine"] * bool(installed_moonshine()) + ["pocketsphinx"]
     engines = ["vosk"] * bool(folder) + built_in * (not (folder and settings.grammar))
+    engines.sort(key=lambda engine: engine != settings.engine)
     vocabularies = [open_vocabulary(replace(settings, engine=e), Context.AWAKE) for e in engines]
     script, blocks, takes = script_for(vocabularies), microphone.arrivals(), []
     next(blocks)  # the microphone is open before the first phrase is asked for

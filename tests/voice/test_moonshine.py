@@ -11,7 +11,7 @@ from igds.bench.grammar import load_grammar
 from igds.errors import IgdsError
 from igds.folders import data_folder
 from igds.settings import VoiceSettings
-from igds.voice.engines import open_engine
+from igds.voice.engines import open_engine, open_vocabulary
 from igds.voice.moonshine import files
 from igds.voice.moonshine.tokens import Tokens
 from igds.voice.vocabulary import Vocabulary
@@ -75,6 +75,13 @@ def test_initials_a_name_and_words_that_it_cannot_spell(moonshine, said):
         "computer open image one hundred and twelve": "open image 112",
     }.items():
         assert obeyed(said(line), vocabulary) == [text]
+
+
+def test_a_grammar_with_no_numbers(moonshine, said, tmp_path):
+    files.install_moonshine(moonshine)
+    (tmp_path / "few.phrases").write_text("next_cell: next cell")
+    settings = VoiceSettings(grammar=str(tmp_path / "few.phrases"))
+    assert obeyed(said("next cell"), open_vocabulary(settings, Context.AWAKE)) == ["next cell"]
 
 
 def test_text_is_cut_as_llamas_own_tokenizer_cuts_it(moonshine):

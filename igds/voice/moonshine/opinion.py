@@ -30,8 +30,8 @@ class Moonshine:
     def hear(self, samples: Floats, frames: Callable[[], Floats]) -> Opinion:
         sound = self._transformer.encode(samples)
         transcript = self._transformer.transcribe(sound)
-        written = words_of(spell_initials(transcript.text))
-        words = _once(tuple(each for word in written for each in self._spelt.get(word, (word,))))
+        written = _once(words_of(spell_initials(transcript.text)))
+        words = tuple(each for word in written for each in self._spelt.get(word, (word,)))
         sureness = float(np.exp(np.mean(transcript.log_chances)))
 
         def clues(guess: Alignment, readings: list[Reading]) -> Clues:
@@ -63,7 +63,7 @@ class Moonshine:
         text = re.sub(r"\bi\b", "I", " ".join(words))
         forms = (
             text,
-            self._number.sub(lambda number: self._digits[number[0]], text),
+            self._number.sub(lambda number: self._digits.get(number[0], ""), text),
             _LETTERS.sub(lambda letters: letters[0].replace(" ", "").upper(), text),
         )
         return [form[0].upper() + form[1:] for form in dict.fromkeys(forms)]
