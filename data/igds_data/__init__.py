@@ -1,4 +1,4 @@
-"""The starter atlas, the networks' weights and the practice set's recipe."""
+"""The starter atlas, the networks' and the recogniser's weights, and the practice set's recipe."""
 
 from pathlib import Path
 
