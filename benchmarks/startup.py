@@ -1,7 +1,7 @@
 """Start-up, the first run, and two cores against one: python -m benchmarks.startup [PICTURES]
 
-Whole processes are timed, so run it on a quiet machine. The pictures are PBC's where IGDS_DATA has
-them, and drawn otherwise.
+Whole processes are timed, so run it on a quiet Linux machine. The pictures are PBC's where
+IGDS_DATA has them, and drawn otherwise.
 """
 
 import csv
@@ -11,7 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import count
+from collections import defaultdict
+from itertools import count, product
 from pathlib import Path
 
 from benchmarks.harness import DATA, print_table
@@ -52,10 +53,12 @@ def first_run(query, scratch):
 
 
 def two_cores(command, entries):
+    """The quicker of two runs of each, since a shared host only ever slows a run."""
+    runs = defaultdict(list)
+    for _, cores, size in product(range(2), ("0", "0,1"), (WARM_UP, len(entries))):
+        runs[cores, size].append(seconds(["taskset", "-c", cores, *command(entries[:size])]))
     one, two = (
-        seconds([*command(entries), "--jobs", jobs])
-        - seconds([*command(entries[:WARM_UP]), "--jobs", jobs])
-        for jobs in "12"
+        min(runs[cores, len(entries)]) - min(runs[cores, WARM_UP]) for cores in ("0", "0,1")
     )
     rate = (len(entries) - WARM_UP) / two
     return f"{one / two:.2f}× ({rate:.0f} pictures a second on two)"
