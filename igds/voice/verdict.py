@@ -1,4 +1,4 @@
-"""Whether to obey what an engine heard. The same rules hold for both."""
+"""Whether to obey what an engine heard. The same rules hold for each."""
 
 from collections import Counter
 from dataclasses import dataclass
