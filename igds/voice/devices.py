@@ -76,7 +76,7 @@ class Speaker:
         self.name: str = device["name"]
         self.rate_hz: float = device["default_samplerate"]
         self._open = partial(_start, _portaudio().OutputStream, device, self.rate_hz, callback=fill)
-        self._stream, self._dozing = self._open(_DOZING_BLOCK_S), True
+        self._stream, self._dozing = self._open(SPEAKING_BLOCK_S), False
 
     @property
     def latency_s(self) -> float:

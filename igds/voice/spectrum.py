@@ -26,8 +26,9 @@ def frames_in(samples: int) -> int:
     return max((samples - 1 - WINDOW) // HOP + 1, 0)
 
 
-def at_peak(samples: Floats, peak: float) -> Floats:
-    return samples * np.float32(peak / (np.abs(samples).max() + 1e-9))
+def levelled(samples: Floats) -> Floats:
+    """Peaking at half of full scale. Vosk's models hear nothing from a soft microphone."""
+    return samples * np.float32(0.5 / (np.abs(samples).max() + 1e-9))
 
 
 def band_power(samples: Floats) -> Floats:

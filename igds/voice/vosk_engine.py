@@ -15,11 +15,10 @@ import vosk
 from igds.bench.grammar_file import Words
 from igds.errors import IgdsError
 from igds.voice.engine import UNKNOWN, Recogniser, Recognition
-from igds.voice.spectrum import RATE_HZ, Floats, at_peak
+from igds.voice.spectrum import RATE_HZ, Floats, levelled
 from igds.voice.vosk_model import check_model, is_trusted
 
 _ALTERNATIVES = 5
-_PEAK = 0.5  # Vosk's models don't allow for loudness, and hear nothing from a soft microphone
 _UNKNOWNS = ("[unk]", "<unk>", "<UNK>")  # each model has its own name for other speech
 
 
@@ -56,7 +55,7 @@ class VoskEngine:
             nonlocal fed_s
             began_s, fed_s = fed_s, fed_s + len(samples) / RATE_HZ
             # Given all at once, so that Vosk's own slow endpointer has no say.
-            decoder.AcceptWaveform((at_peak(samples, _PEAK) * 32767).astype("<i2").tobytes())
+            decoder.AcceptWaveform((levelled(samples) * 32767).astype("<i2").tobytes())
             guesses = json.loads(decoder.FinalResult()).get("alternatives", [])
             if not guesses or not (words := guesses[0].get("result")):
                 return Recognition({(): 0.0}, 0, 0)

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import onnxruntime
 
 from igds.errors import IgdsError
+from igds.networks import open_network
 from igds.voice.moonshine.files import DECODER, ENCODER, TOKENS
 from igds.voice.moonshine.tokens import END, START, Tokens
-from igds.voice.spectrum import Floats, at_peak
+from igds.voice.spectrum import Floats, levelled
 
-_PEAK = 0.5
+# Or else the table of tokens is turned from bytes into floats afresh at every step.
+_UNPACK_ONCE = "session.disable_quant_qdq"
 _TOKENS_A_FRAME = 0.2  # about 8 a second, which no one outtalks; only its rambling goes on longer
 _FLOOR = 1e-7
 
@@ -33,7 +34,8 @@ class Reading(NamedTuple):
 class Transformer:
     def __init__(self, folder: Path) -> None:
         try:
-            self._encoder, self._decoder = _session(folder / ENCODER), _session(folder / DECODER)
+            self._encoder = open_network(folder / ENCODER, _UNPACK_ONCE)
+            self._decoder = open_network(folder / DECODER, _UNPACK_ONCE)
             self._tokens = Tokens(folder / TOKENS)
         except Exception:  # onnxruntime's errors share no narrower type
             raise IgdsError(f"{folder} is damaged: run `igds moonshine` to mend it") from None
@@ -42,7 +44,7 @@ class Transformer:
         self._stops = [self._tokens.ids[stop] for stop in (".", "?", "!", "...")]
 
     def encode(self, samples: Floats) -> Floats:
-        sound: Floats = self._encoder.run(None, {"input_values": at_peak(samples, _PEAK)[None]})[0]
+        sound: Floats = self._encoder.run(None, {"input_values": levelled(samples)[None]})[0]
         return sound
 
     def transcribe(self, sound: Floats) -> Transcript:
@@ -102,11 +104,3 @@ class Transformer:
             each.name: np.zeros((rows, each.shape[1], 0, each.shape[3]), np.float32)
             for each in self._caches
         }
-
-
-def _session(path: Path) -> Any:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    # Or else the table of tokens is turned from bytes into floats afresh at every step.
-    options.add_session_config_entry("session.disable_quant_qdq", "1")
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
